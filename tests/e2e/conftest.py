@@ -10,13 +10,15 @@ from tests.e2e.recovery.fault_tally import pytest_terminal_summary  # noqa: F401
 from tests.e2e.support.address import Address
 from tests.e2e.support.certificate import Certificate
 from tests.e2e.support.clickhouse import AWKWARD_PASSWORD, ClickHouse
+from tests.e2e.support.database import ROUTES, Database, Route
 from tests.e2e.support.jobs import Jobs
 from tests.e2e.support.manifests import ManifestWriter
+from tests.e2e.support.mariadb import MariaDb
 from tests.e2e.support.proxy import FaultProxy
 from tests.e2e.support.sql_server import SqlServer
 from tests.e2e.support.table_pair import TablePair
 from tests.e2e.support.waybill import Waybill, waybill_binary
-from tests.servers.local import CLICKHOUSE, MSSQL, SERVERS
+from tests.servers.local import CLICKHOUSE, MARIADB, MARIADB_TARGET, MSSQL, SERVERS, LocalServer
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -46,25 +48,41 @@ def clickhouse(clickhouse_server: ClickHouse) -> Iterator[ClickHouse]:
         yield database
 
 
+@pytest.fixture
+def clickhouse_target(clickhouse_server: ClickHouse) -> Iterator[ClickHouse]:
+    """Another empty database on the same server."""
+    with clickhouse_server.new_database() as database:
+        yield database
+
+
 @pytest.fixture(scope="session")
 def mssql_server() -> Iterator[SqlServer]:
     with contextlib.closing(SqlServer(Address.parse(MSSQL.required_url()))) as server:
         yield server
 
 
-@pytest.fixture(scope="session")
-def empty_mssql_database(mssql_server: SqlServer) -> Iterator[Callable[[], Address]]:
+def reused_database(server: SqlServer) -> Iterator[Callable[[], Address]]:
     """Creating a database is slow on some servers, so a worker keeps one for as long as it can be emptied."""
     with contextlib.ExitStack() as databases:
-        current = databases.enter_context(mssql_server.new_database())
+        current = databases.enter_context(server.new_database())
 
         def empty() -> Address:
             nonlocal current
             if not current.empty():
-                current = databases.enter_context(mssql_server.new_database())
+                current = databases.enter_context(server.new_database())
             return current.address
 
         yield empty
+
+
+@pytest.fixture(scope="session")
+def empty_mssql_database(mssql_server: SqlServer) -> Iterator[Callable[[], Address]]:
+    yield from reused_database(mssql_server)
+
+
+@pytest.fixture(scope="session")
+def empty_mssql_source(mssql_server: SqlServer) -> Iterator[Callable[[], Address]]:
+    yield from reused_database(mssql_server)
 
 
 @pytest.fixture
@@ -72,6 +90,65 @@ def mssql(empty_mssql_database: Callable[[], Address]) -> Iterator[SqlServer]:
     """A SQL Server database without tables, views or user schemas. Undo any other change to it."""
     with contextlib.closing(SqlServer(empty_mssql_database())) as database:
         yield database
+
+
+@pytest.fixture
+def mssql_source(empty_mssql_source: Callable[[], Address]) -> Iterator[SqlServer]:
+    """Like `mssql`, but another database, which allows snapshot isolation."""
+    with contextlib.closing(SqlServer(empty_mssql_source())) as database:
+        database.allow_snapshots()
+        yield database
+
+
+def new_mariadb_database(server: LocalServer) -> Iterator[MariaDb]:
+    with (
+        contextlib.closing(MariaDb(Address.parse(server.required_url()))) as session,
+        session.new_database() as database,
+    ):
+        yield database
+
+
+@pytest.fixture
+def mariadb() -> Iterator[MariaDb]:
+    """An empty database on the MariaDB that has its binlog on."""
+    yield from new_mariadb_database(MARIADB)
+
+
+@pytest.fixture
+def mariadb_target() -> Iterator[MariaDb]:
+    """An empty database on the other MariaDB."""
+    yield from new_mariadb_database(MARIADB_TARGET)
+
+
+@pytest.fixture(params=ROUTES, ids=str)
+def route(request: pytest.FixtureRequest) -> Route:
+    """All nine. For fewer: `@pytest.mark.parametrize("route", [Route(...)], ids=str)`."""
+    chosen: Route = request.param
+    return chosen
+
+
+@pytest.fixture
+def source(route: Route, request: pytest.FixtureRequest) -> Database:
+    """An empty database of the route's source kind, which is never the `target`."""
+    fixtures = {"clickhouse": "clickhouse", "mssql": "mssql_source", "mariadb": "mariadb"}
+    database: Database = request.getfixturevalue(fixtures[route.source])
+    return database
+
+
+@pytest.fixture
+def target(route: Route, request: pytest.FixtureRequest) -> Database:
+    """An empty database of the route's target kind."""
+    fixtures = {"clickhouse": "clickhouse_target", "mssql": "mssql", "mariadb": "mariadb_target"}
+    database: Database = request.getfixturevalue(fixtures[route.target])
+    return database
+
+
+@pytest.fixture
+def mariadb_ca() -> Path:
+    """The certificate of this checkout's `mariadb`, valid for 127.0.0.1. Skips on any other server."""
+    if MARIADB.outside_url():
+        pytest.skip("the certificate of the server in WAYBILL_TEST_MARIADB is not known")
+    return MARIADB.data / "127.0.0.1.pem"
 
 
 @pytest.fixture

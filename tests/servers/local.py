@@ -102,18 +102,23 @@ class LocalServer:
     variable: str
     url_template: str
     prepare: Callable[[], object] = lambda: None
+    options: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.module + "".join(self.options)
 
     @property
     def data(self) -> Path:
-        return STATE / self.module
+        return STATE / self.name
 
     @property
     def log(self) -> Path:
-        return STATE / f"{self.module}.log"
+        return STATE / f"{self.name}.log"
 
     @property
     def record(self) -> Path:
-        return STATE / f"{self.module}.json"
+        return STATE / f"{self.name}.json"
 
     def outside_url(self) -> str | None:
         """The variable's value, unless it is left over from our own `./dev up`."""
@@ -140,7 +145,7 @@ class LocalServer:
         self.prepare()
         print(f"Starting {self.title}", file=sys.stderr)
         port = free_port(urlsplit(os.environ.get(self.variable, "")).port or 0)
-        options = ["--data", str(self.data), "--port", str(port), "--password", PASSWORD]
+        options = ["--data", str(self.data), "--port", str(port), "--password", PASSWORD, *self.options]
         with self.log.open("w") as log:
             child = subprocess.Popen(
                 [sys.executable, "-m", f"tests.servers.{self.module}", *options],
@@ -184,4 +189,17 @@ MSSQL = LocalServer(
     variable="WAYBILL_TEST_MSSQL",
     url_template="mssql://sa:{password}@127.0.0.1:{port}/master",
 )
-SERVERS = (CLICKHOUSE, MSSQL)
+MARIADB = LocalServer(
+    title="MariaDB with its binlog on",
+    module="mariadb",
+    variable="WAYBILL_TEST_MARIADB",
+    url_template="mariadb://tester:{password}@127.0.0.1:{port}/scratch",
+    options=("--binlog",),
+)
+MARIADB_TARGET = LocalServer(
+    title="MariaDB as a target",
+    module="mariadb",
+    variable="WAYBILL_TEST_MARIADB_TARGET",
+    url_template=MARIADB.url_template,
+)
+SERVERS = (CLICKHOUSE, MSSQL, MARIADB, MARIADB_TARGET)

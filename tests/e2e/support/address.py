@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
-DEFAULT_PORTS = {"clickhouse": 8123, "mssql": 1433, "sqlserver": 1433}
+DEFAULT_PORTS = {"clickhouse": 8123, "mssql": 1433, "sqlserver": 1433, "mariadb": 3306, "mysql": 3306}
 
 
 @dataclass(frozen=True)

@@ -32,9 +32,9 @@ class Certificate:
         pem = serialization.Encoding.PEM
         self.file = folder / f"{host}.pem"
         self.file.write_bytes(certificate.public_bytes(pem))
-        key_file = folder / f"{host}.key"
-        key_file.write_bytes(
+        self.key_file = folder / f"{host}.key"
+        self.key_file.write_bytes(
             key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
         )
         self.server_context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self.server_context.load_cert_chain(self.file, key_file)
+        self.server_context.load_cert_chain(self.file, self.key_file)

@@ -10,13 +10,16 @@ import pytest
 from clickhouse_connect.driver import Client
 
 from tests.e2e.support.address import Address
+from tests.e2e.support.database import Database
 
 # Of the user `awkward` in tests/servers/clickhouse/users.xml.
 AWKWARD_PASSWORD = "p@:/?#%41 w"
 
 
-class ClickHouse:
-    """Table names without a database mean the one in `address`. Safe to share between threads."""
+class ClickHouse(Database):
+    """Safe to share between threads."""
+
+    kind = "clickhouse"
 
     def __init__(self, address: Address) -> None:
         self.address = address
@@ -30,14 +33,11 @@ class ClickHouse:
             compress=False,
             autogenerate_session_id=False,
         )
+        self._there_before = self._working_tables()
 
-    @property
-    def url(self) -> str:
-        return self.address.url
-
-    @property
-    def database(self) -> str:
-        return self.address.database
+    @staticmethod
+    def quote(name: str) -> str:
+        return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
 
     def execute(self, *statements: str) -> None:
         for statement in statements:
@@ -46,12 +46,18 @@ class ClickHouse:
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return [tuple(row) for row in self.client.query(query).result_rows]
 
-    def scalar(self, query: str) -> Any:
-        ((value,),) = self.rows(query)
-        return value
-
     def insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
         self.client.insert(table, rows)
+
+    def tables(self, database: str | None = None) -> list[str]:
+        query = "SELECT name FROM system.tables WHERE database = %s AND engine NOT LIKE '%%View'"
+        return sorted(name for (name,) in self.client.query(query, [database or self.database]).result_rows)
+
+    def leftovers(self) -> list[str]:
+        return sorted(self._working_tables() - self._there_before)
+
+    def _working_tables(self) -> set[str]:
+        return {f"waybill.{name}" for name in self.tables("waybill") if name not in ("runs", "receipts")}
 
     def make_replicated(self, table: str) -> None:
         """Turns a filled MergeTree table into a ReplicatedMergeTree, which is then read-only."""
@@ -66,7 +72,6 @@ class ClickHouse:
 
     @contextlib.contextmanager
     def new_database(self) -> Iterator["ClickHouse"]:
-        """An empty Atomic database on this server, dropped afterwards."""
         name = f"waybill_{secrets.token_hex(5)}"
         self.execute(f"CREATE DATABASE {name} ENGINE = Atomic")
         try:

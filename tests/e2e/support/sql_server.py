@@ -12,6 +12,7 @@ import pytds
 import pytest
 
 from tests.e2e.support.address import Address
+from tests.e2e.support.database import Database
 
 QUERY_SECONDS = 120
 LOCK_TIMEOUT_ERROR = 1222
@@ -78,20 +79,22 @@ class Session:
             self.rows(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(row))})", *row)
 
 
-class SqlServer(Session):
+class SqlServer(Session, Database):
     """A session together with the database that it is in."""
+
+    kind = "mssql"
 
     def __init__(self, address: Address, timeout: float = QUERY_SECONDS) -> None:
         super().__init__(address, timeout)
         self._extra_sessions: list[Session] = []
 
     @property
-    def url(self) -> str:
-        return self.address.url
+    def schema(self) -> str:
+        return "dbo"
 
-    @property
-    def database(self) -> str:
-        return self.address.database
+    @staticmethod
+    def quote(name: str) -> str:
+        return bracket(name)
 
     @cached_property
     def version(self) -> str:
@@ -120,6 +123,14 @@ class SqlServer(Session):
 
     def tables(self, schema: str = "dbo") -> list[str]:
         return sorted(name for owner, name in self._objects("tables") if owner == schema)
+
+    def leftovers(self) -> list[str]:
+        return [f"waybill.{name}" for name in self.tables("waybill") if name not in ("runs", "receipts")]
+
+    def allow_snapshots(self) -> None:
+        """Lets waybill read this database as a source."""
+        if not self.scalar("SELECT snapshot_isolation_state FROM sys.databases WHERE name = DB_NAME()"):
+            self.execute(f"ALTER DATABASE {bracket(self.database)} SET ALLOW_SNAPSHOT_ISOLATION ON")
 
     def empty(self) -> bool:
         """Drops every view, table and user schema. False if something else in the database is in the way."""

@@ -1,0 +1,1 @@
+"""Tests of MariaDB as a source and as a target."""

@@ -1,0 +1,1 @@
+"""Tests of SQL Server as a source."""
