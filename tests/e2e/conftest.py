@@ -206,6 +206,18 @@ def clickhouse_https(clickhouse: ClickHouse, tmp_path: Path) -> Iterator[FaultPr
 
 
 @pytest.fixture
+def mariadb_proxy(mariadb: MariaDb) -> Iterator[FaultProxy]:
+    with contextlib.closing(FaultProxy(mariadb.address)) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def mariadb_target_proxy(mariadb_target: MariaDb) -> Iterator[FaultProxy]:
+    with contextlib.closing(FaultProxy(mariadb_target.address)) as proxy:
+        yield proxy
+
+
+@pytest.fixture
 def mssql_proxy(mssql: SqlServer) -> Iterator[FaultProxy]:
     with contextlib.closing(FaultProxy(mssql.address)) as proxy:
         yield proxy

@@ -16,7 +16,8 @@ from dataclasses import dataclass, field, replace
 
 from tests.e2e.support.address import Address
 from tests.e2e.support.certificate import Certificate
-from tests.e2e.support.wire import HttpMessage, Message, Peer, TdsMessage
+from tests.e2e.support.mariadb_wire import MariaDbConversation
+from tests.e2e.support.wire import Conversation, HttpMessage, Message, Peer, SymmetricConversation, TdsMessage
 
 WAIT_SECONDS = 60
 
@@ -39,8 +40,10 @@ class Stall:
 class Request:
     number: int  # From 1, across connections, in order of arrival.
     connection: int  # From 1.
-    kind: str  # "http", or for TDS "prelogin", "login", "batch", "rpc", "bulk" or "transaction".
-    sql: str  # Empty if there is none, as for the rows of a bulk load.
+    # "bulk" carries rows. Otherwise "http"; for TDS "prelogin", "login", "batch", "rpc" or "transaction";
+    # for MariaDB "login", "query", "prepare", "execute", "fetch", "close", "quit" or "command".
+    kind: str
+    sql: str  # Empty if none runs, as for a "prepare", and for a "bulk" other than ClickHouse's.
     message: Message = field(repr=False)
     response: Message | None = field(default=None, repr=False)  # Kept only when there is an `after` hook.
 
@@ -73,8 +76,14 @@ class Pause:
         self._released.set()
 
 
+def new_conversation(server: Address) -> Conversation:
+    if server.scheme in ("mariadb", "mysql"):
+        return MariaDbConversation()
+    return SymmetricConversation(HttpMessage if server.scheme == "clickhouse" else TdsMessage)
+
+
 class FaultProxy:
-    """Speaks plain TDS or HTTP to the server; given a certificate, HTTPS to the client.
+    """Speaks to the server without TLS; given a certificate, HTTPS to the client.
 
     Without an `after` hook, responses stream through under backpressure. With one, each is read whole first.
     """
@@ -88,7 +97,6 @@ class FaultProxy:
 
         self._server = server
         self._certificate = certificate
-        self._message_type = HttpMessage if server.scheme == "clickhouse" else TdsMessage
         self._lock = threading.Lock()
         self._sockets: set[socket.socket] = set()
         self._pauses: list[Pause] = []
@@ -168,10 +176,12 @@ class FaultProxy:
                 accepted = self._certificate.server_context.wrap_socket(accepted, server_side=True)
             client = self._track(accepted, cleanup)
             server = self._track(socket.create_connection((self._server.host, self._server.port)), cleanup)
-            server.before_blocking = lambda: self._relay_until_readable(server, meanwhile=client)
+            conversation = new_conversation(self._server)
+            out_of_turn = server.socket.sendall if conversation.interrupts else client.buffer.extend
+            server.before_blocking = lambda: self._await_readable(server, client, out_of_turn)
             try:
                 while True:
-                    self._exchange(client, server, connection)
+                    self._exchange(conversation, client, server, connection)
             except OSError:
                 raise
             except BaseException as failure:
@@ -189,10 +199,11 @@ class FaultProxy:
         open_socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return Peer(open_socket)
 
-    def _exchange(self, client: Peer, server: Peer, connection: int) -> None:
+    def _exchange(self, conversation: Conversation, client: Peer, server: Peer, connection: int) -> None:
         """One request and its response. Raises OSError when the connection is over."""
-        self._relay_until_readable(client, meanwhile=server)
-        message = self._message_type(b"".join(self._message_type.read_pieces(client)))
+        if not client.buffer:
+            self._await_readable(client, server, client.socket.sendall)
+        message = conversation.read_request(client)
         if message.kind() == "attention":
             server.socket.sendall(message.raw)
             return
@@ -201,19 +212,21 @@ class FaultProxy:
             request = Request(len(self.requests) + 1, connection, kind, sql, message)
             self.requests.append(request)
         self._deliver(self.before, request, message, server, client)
+        if not conversation.is_answered(message):
+            return
 
         after = self.after
         held: list[bytes] = []
         take = held.append if after else client.socket.sendall
         try:
-            for piece in self._message_type.read_pieces(server):
+            for piece in conversation.read_response(server, message):
                 take(piece)
         except OSError:
             # What a server sent before it hung up matters: ClickHouse reports late errors that way.
             client.socket.sendall(b"".join(held) + server.buffer)
             raise
         if after:
-            request.response = self._message_type(b"".join(held))
+            request.response = conversation.response(b"".join(held))
             self._deliver(after, request, request.response, client, client)
 
     @staticmethod
@@ -226,8 +239,8 @@ class FaultProxy:
             raise ConnectionError("cut by a hook")
 
     @staticmethod
-    def _relay_until_readable(awaited: Peer, meanwhile: Peer) -> None:
-        """Passes on what the other side does out of turn: a cancel, its acknowledgement, or hanging up."""
+    def _await_readable(awaited: Peer, meanwhile: Peer, take: Callable[[bytes], None]) -> None:
+        """Meanwhile takes what the other side sends out of turn, such as a greeting or a cancel."""
         poll = select.poll()
         poll.register(awaited.socket, select.POLLIN)
         poll.register(meanwhile.socket, select.POLLIN)
@@ -235,4 +248,4 @@ class FaultProxy:
             received = meanwhile.socket.recv(1 << 16)
             if not received:
                 raise ConnectionError("the peer closed the connection")
-            awaited.socket.sendall(received)
+            take(received)

@@ -4,9 +4,11 @@ import http.client
 import ssl
 from concurrent.futures import ThreadPoolExecutor
 
+import pymysql
 import pytds
 import pytest
 
+from tests.e2e.support.mariadb import MariaDb
 from tests.e2e.support.proxy import Cut, FaultProxy, Stall
 from tests.e2e.support.sql_server import Session
 from tests.e2e.support.waybill import Waybill
@@ -78,6 +80,30 @@ def test_tds_payloads_can_be_rewritten_to_another_length(mssql_proxy):
     session = Session(mssql_proxy.address)
     mssql_proxy.before = lengthen
     assert session.scalar("SELECT N'short'") == "long" * 900
+
+
+def test_mariadb_requests_are_recorded_with_their_sql(mariadb_proxy):
+    session = MariaDb(mariadb_proxy.address)
+    mariadb_proxy.after = lambda request: None
+    queries = ["SELECT seq, NULL, '' FROM seq_1_to_300", "BEGIN NOT ATOMIC SELECT 1; SELECT 2; END"]
+    assert [len(session.rows(query)) for query in queries] == [300, 1]
+    with pytest.raises(pymysql.Error, match="more than 1 row"):
+        session.rows("SELECT seq, (SELECT seq FROM seq_1_to_9 WHERE seq <= o.seq) FROM seq_1_to_9 o")
+    assert session.scalar("SELECT 7") == 7
+    assert mariadb_proxy.requests[0].kind == "login"
+    assert mariadb_proxy.statements()[-4:-2] == queries
+
+
+@pytest.mark.parametrize(("moment", "stored"), [("before", []), ("after", [1, 2])])
+def test_the_file_of_a_load_is_a_request_of_its_own(mariadb, mariadb_proxy, tmp_path, moment, stored):
+    mariadb.execute("CREATE TABLE t (n int)")
+    (tmp_path / "rows").write_text("1\n2\n")
+    session = MariaDb(mariadb_proxy.address)
+    setattr(mariadb_proxy, moment, lambda request: Cut() if request.kind == "bulk" else None)
+    with pytest.raises(pymysql.Error):
+        session.rows("LOAD DATA LOCAL INFILE %s INTO TABLE t", str(tmp_path / "rows"))
+    assert mariadb_proxy.requests[-1].message.payload == b"1\n2\n"
+    assert mariadb.column("SELECT n FROM t") == stored
 
 
 def test_http_responses_can_be_rewritten(clickhouse_proxy):

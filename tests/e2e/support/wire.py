@@ -6,7 +6,7 @@ import re
 import socket
 import struct
 from collections.abc import Callable, Iterator
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 
 class Peer:
@@ -59,11 +59,6 @@ class Message(abc.ABC):
     def payload(self, payload: bytes) -> None:
         self.raw = self._frame(payload)
 
-    @staticmethod
-    @abc.abstractmethod
-    def read_pieces(peer: Peer) -> Iterator[bytes]:
-        """The bytes of the peer's next message, as they arrive."""
-
     @abc.abstractmethod
     def kind(self) -> str: ...
 
@@ -75,6 +70,26 @@ class Message(abc.ABC):
 
     @abc.abstractmethod
     def _frame(self, payload: bytes) -> bytes: ...
+
+
+class Conversation(abc.ABC):
+    """Follows one connection."""
+
+    # Whether what the client sends during a response is a cancel, and not its next request.
+    interrupts = False
+
+    @abc.abstractmethod
+    def read_request(self, client: Peer) -> Message: ...
+
+    def is_answered(self, request: Message) -> bool:
+        return True
+
+    @abc.abstractmethod
+    def read_response(self, server: Peer, request: Message) -> Iterator[bytes]:
+        """Its bytes, as they arrive."""
+
+    @abc.abstractmethod
+    def response(self, raw: bytes) -> Message: ...
 
 
 class TdsMessage(Message):
@@ -151,6 +166,7 @@ class HttpMessage(Message):
     CONTENT_LENGTH = re.compile(rb"\r\ncontent-length: *(\d+)", re.IGNORECASE)
     CHUNKED = re.compile(rb"\r\ntransfer-encoding: *chunked", re.IGNORECASE)
     END_OF_HEAD = b"\r\n\r\n"
+    INSERT_NATIVE = re.compile(r"INSERT INTO .*?\sFORMAT Native", re.DOTALL)
 
     @staticmethod
     def read_pieces(peer: Peer) -> Iterator[bytes]:
@@ -168,13 +184,21 @@ class HttpMessage(Message):
                 yield peer.read_some()
 
     def kind(self) -> str:
-        return "http"
+        return "bulk" if self.INSERT_NATIVE.match(self._text()) else "http"
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """Of a request's URL: settings, `query_id`, and bound values as `param_NAME`."""
+        return dict(parse_qsl(urlsplit(self.raw.split(b" ", 2)[1].decode(errors="replace")).query))
 
     def sql(self) -> str:
+        """Without the rows of a "bulk"."""
+        text = self._text()
+        return insert[0] if (insert := self.INSERT_NATIVE.match(text)) else text
+
+    def _text(self) -> str:
         """As ClickHouse reads it: the `query` parameter, then the body."""
-        target = self.raw.split(b" ", 2)[1].decode(errors="replace")
-        parts = [*parse_qs(urlsplit(target).query).get("query", []), self.payload.decode(errors="replace")]
-        return "\n".join(filter(None, parts))
+        return "\n".join(filter(None, [self.parameters.get("query"), self.payload.decode(errors="replace")]))
 
     def _unframe(self) -> bytes:
         head, _, body = self.raw.partition(self.END_OF_HEAD)
@@ -190,3 +214,21 @@ class HttpMessage(Message):
     def _frame(self, payload: bytes) -> bytes:
         head = self.CONTENT_LENGTH.sub(b"", self.CHUNKED.sub(b"", self.raw.partition(self.END_OF_HEAD)[0]))
         return head + b"\r\nContent-Length: %d" % len(payload) + self.END_OF_HEAD + payload
+
+
+class SymmetricConversation(Conversation):
+    """For a protocol whose requests and responses are framed alike."""
+
+    interrupts = True
+
+    def __init__(self, message_type: type[TdsMessage] | type[HttpMessage]) -> None:
+        self._message_type = message_type
+
+    def read_request(self, client: Peer) -> Message:
+        return self._message_type(b"".join(self._message_type.read_pieces(client)))
+
+    def read_response(self, server: Peer, request: Message) -> Iterator[bytes]:
+        return self._message_type.read_pieces(server)
+
+    def response(self, raw: bytes) -> Message:
+        return self._message_type(raw)
