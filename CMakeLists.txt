@@ -28,8 +28,10 @@ find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
+find_library(MARIADB_LIBRARY mariadb REQUIRED)
+find_path(MARIADB_INCLUDE_DIR mariadb_version.h PATH_SUFFIXES mariadb REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-include_directories(SYSTEM ${XXHASH_INCLUDE_DIR})
+include_directories(SYSTEM ${MARIADB_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 
 include(cmake/Layer.cmake)
 waybill_layer(core PUBLIC fmt::fmt Threads::Threads PRIVATE ICU::uc ${CCTZ_LIBRARY})
@@ -38,8 +40,9 @@ waybill_layer(load PUBLIC waybill_ports PRIVATE nlohmann_json::nlohmann_json)
 waybill_layer(clickhouse PUBLIC waybill_ports PRIVATE CURL::libcurl ${ZSTD_LIBRARY})
 waybill_layer(mssql/tds PUBLIC waybill_core PRIVATE OpenSSL::SSL)
 waybill_layer(mssql PUBLIC waybill_ports waybill_mssql_tds)
+waybill_layer(mariadb PUBLIC waybill_ports PRIVATE ${MARIADB_LIBRARY})
 waybill_layer(manifest PUBLIC waybill_load PRIVATE yaml-cpp nlohmann_json::nlohmann_json CURL::libcurl)
-waybill_layer(cli PUBLIC waybill_manifest waybill_clickhouse waybill_mssql
+waybill_layer(cli PUBLIC waybill_manifest waybill_clickhouse waybill_mssql waybill_mariadb
               PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 set(build_info ${PROJECT_BINARY_DIR}/build_info.cpp)

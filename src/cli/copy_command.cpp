@@ -38,11 +38,8 @@ LoadJob jobOf(const CopyArguments& arguments) {
   LoadJob job{.name = "copy", .runId = arguments.runId, .sourceFinal = arguments.final};
   Problems problems;
   const auto read = [&](const std::function<void()>& step) { collectFailure(problems, step); };
-  read([&] {
-    job.source = manifest::resolveEndpoint(arguments.sourceUrl, Database::ClickHouse, environment);
-  });
-  read(
-      [&] { job.target = manifest::resolveEndpoint(arguments.targetUrl, Database::SqlServer, environment); });
+  read([&] { job.source = manifest::resolveEndpoint(arguments.sourceUrl, std::nullopt, environment); });
+  read([&] { job.target = manifest::resolveEndpoint(arguments.targetUrl, std::nullopt, environment); });
   read([&] { job.sourceTable = manifest::parseTableName(arguments.sourceTable); });
   job.targetTable.name = job.sourceTable.name;
   if (!arguments.targetTable.empty())

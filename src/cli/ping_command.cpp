@@ -2,33 +2,27 @@
 
 #include "cli/commands.h"
 #include "cli/json.h"
-#include "clickhouse/source.h"
+#include "cli/wiring.h"
 #include "manifest/connections.h"
-#include "mssql/sink.h"
 
 namespace waybill::cli {
 
 int pingCommand(const std::string& url, Format format, const Cancellation& cancellation) {
   const Endpoint endpoint = manifest::resolveEndpoint(url, std::nullopt, manifest::processEnvironment());
   const auto start = std::chrono::steady_clock::now();
-  const mssql::PingResult result =
-      endpoint.kind == Database::SqlServer
-          ? mssql::ping(endpoint, cancellation)
-          : mssql::PingResult{clickhouse::ping(endpoint, cancellation), endpoint.tls != Tls::Off};
+  const ServerIdentity result = serverAt(endpoint)->ping(cancellation);
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   const bool checked = endpoint.tls == Tls::Verify || endpoint.tls == Tls::Strict;
   const std::string_view tls = !result.encrypted ? "off" : checked ? "verified" : "unverified";
 
   if (format == Format::Json) {
-    printResult(toText({{"url", endpoint.describe()},
-                        {"server", result.serverVersion},
-                        {"tls", tls},
-                        {"seconds", seconds}}));
+    printResult(toText(
+        {{"url", endpoint.describe()}, {"server", result.version}, {"tls", tls}, {"seconds", seconds}}));
     return kDone;
   }
   Page page(format);
-  page.paragraph(fmt::format("{}: {}, TLS {}, {:.0f} ms", endpoint.describe(), result.serverVersion, tls,
-                             seconds * 1000));
+  page.paragraph(
+      fmt::format("{}: {}, TLS {}, {:.0f} ms", endpoint.describe(), result.version, tls, seconds * 1000));
   printResult(page.text());
   return kDone;
 }

@@ -73,8 +73,10 @@ std::string planPage(const LoadJob& job, const LoadPlan& plan, const Problems& p
 int planCommand(const ManifestArguments& arguments, Format format, const Cancellation& cancellation) {
   const LoadJob job = manifest::readManifest(arguments.path, arguments.invocation, manifest::Purpose::Plan,
                                              manifest::processEnvironment());
-  const auto source = sourceFor(job, cancellation);
-  const auto sink = sinkFor(job, cancellation);
+  const auto sourceServer = serverAt(job.source);
+  const auto source = sourceServer->source(job.sourceOptions(), cancellation);
+  const auto targetServer = serverAt(job.target);
+  const auto sink = targetServer->sink(job.sinkOptions(), cancellation);
   Problems problems;
   std::optional<TargetTable> target;
   collectFailure(problems, [&] { target = sink->inspect(); });

@@ -41,8 +41,10 @@ int loadAndReport(const LoadJob& job, const ManifestArguments* manifest, const O
   const auto render = [&](const LoadReport& report, Format format) {
     return format == Format::Json ? loadJson(job, manifest, report) : loadSummary(job, report, format);
   };
-  const auto source = sourceFor(job, cancellation);
-  const auto sink = sinkFor(job, cancellation);
+  const auto sourceServer = serverAt(job.source);
+  const auto source = sourceServer->source(job.sourceOptions(), cancellation);
+  const auto targetServer = serverAt(job.target);
+  const auto sink = targetServer->sink(job.sinkOptions(), cancellation);
   if (!output.directory.empty()) makeDirectory(output.directory);
 
   LoadObserver observer;

@@ -65,7 +65,8 @@ using RunsAction = std::vector<RunStatus> (*)(const LoadJob&, Journal&);
 
 std::vector<RunStatus> actAndPrint(const LoadJob& job, Format format, const Cancellation& cancellation,
                                    RunsAction action, std::string_view title) {
-  const auto sink = sinkFor(job, cancellation);
+  const auto targetServer = serverAt(job.target);
+  const auto sink = targetServer->sink(job.sinkOptions(), cancellation);
   const std::string target = sink->resolveName().describe();
   std::vector<RunStatus> statuses = action(job, *sink->openJournal());
   printResult(format == Format::Json ? runsJson(target, statuses)

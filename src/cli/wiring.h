@@ -1,16 +1,13 @@
 #pragma once
 
-// The only place that knows which database serves which port.
-
 #include <memory>
 
-#include "load/load_job.h"
-#include "ports/staged_sink.h"
-#include "ports/table_source.h"
+#include "core/endpoint.h"
+#include "ports/server.h"
 
 namespace waybill::cli {
 
-std::unique_ptr<TableSource> sourceFor(const LoadJob& job, const Cancellation& cancellation);
-std::unique_ptr<StagedSink> sinkFor(const LoadJob& job, const Cancellation& cancellation);
+/// The only place that knows every database.
+std::unique_ptr<Server> serverAt(const Endpoint& endpoint);
 
 }  // namespace waybill::cli

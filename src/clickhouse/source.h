@@ -4,17 +4,9 @@
 #include <string>
 
 #include "core/endpoint.h"
-#include "core/table_name.h"
-#include "ports/table_source.h"
+#include "ports/server.h"
 
 namespace waybill::clickhouse {
-
-struct SourceOptions {
-  TableName table;
-  std::string query;  ///< Read instead of the table, if not empty.
-  bool final = false;
-  bool wantsJson = false;  ///< Some column is to be read as JSON text.
-};
 
 /// Connects only once it is used. `cancellation` must outlive the source.
 std::unique_ptr<TableSource> makeSource(const Endpoint& endpoint, SourceOptions options,

@@ -16,4 +16,13 @@ Storage ColumnType::storage() const {
   return Storage::Int64;
 }
 
+uint32_t ColumnType::mostCharacters() const {
+  if (maxCharacters != 0) return maxCharacters;
+  return codePage == kUtf16 ? maxBytes / 2 : maxBytes;
+}
+
+uint32_t ColumnType::mostUtf16Units() const {
+  return mostCharacters() * (maxCharacters != 0 && !basicPlaneOnly ? 2 : 1);
+}
+
 }  // namespace waybill

@@ -17,6 +17,7 @@ enum class Kind {
   Float64,
   Date,       ///< Days since 1970-01-01.
   Timestamp,  ///< Ticks of 10^-scale seconds since 1970-01-01.
+  TimeOfDay,  ///< Ticks of 10^-scale seconds since midnight. Some databases go below 0 and beyond a day.
   Uuid,       ///< The 32 hex digits, read as one number.
   Text,       ///< Bytes that are meant as UTF-8. Whoever needs them to be checks.
   Binary,
@@ -39,18 +40,23 @@ struct ColumnType {
   Kind kind = Kind::Integer;
   bool nullable = false;
 
-  /// Exact numbers, dates and timestamps: the range, in units of the last digit.
+  /// Exact numbers, dates and times: the range, in units of the last digit.
   Int128 min = 0;
   Int128 max = 0;
   int scale = 0;
   int precision = 0;  ///< Decimal and LongDecimal.
 
   TimeGrid grid = TimeGrid::EveryTick;
-  bool zoned = false;  ///< A Timestamp is a point in time, not a wall-clock reading.
+  bool zoned = false;        ///< A Timestamp is a point in time, not a wall-clock reading.
+  bool keepsOffset = false;  ///< Each value of a zoned Timestamp has a UTC offset, in Column::zoneMinutes.
+  bool zeroDates = false;    ///< A Date or Timestamp also holds the zero dates of core/calendar.h.
+  bool nonFinite = false;    ///< A float also holds NaN and the infinities.
 
   /// Text and Binary: the most bytes that a stored value takes, or 0 for no limit.
   uint32_t maxBytes = 0;
-  int codePage = kUtf8;  ///< How Text is stored, and so how `maxBytes` counts.
+  uint32_t maxCharacters = 0;   ///< For Text whose limit is in code points instead; else 0.
+  bool basicPlaneOnly = false;  ///< Text cannot hold characters above U+FFFF.
+  int codePage = kUtf8;         ///< How Text is stored, and so how `maxBytes` counts.
   bool fixedLength = false;
   bool forbidsNul = false;  ///< Text cannot hold U+0000.
   bool zeroPadded = false;  ///< Trailing zero bytes are filler when the value is read as text.
@@ -65,14 +71,23 @@ struct ColumnType {
   static ColumnType timestamp(int scale, int64_t min, int64_t max) {
     return {.kind = Kind::Timestamp, .min = min, .max = max, .scale = scale};
   }
+  static ColumnType timeOfDay(int scale, int64_t min, int64_t max) {
+    return {.kind = Kind::TimeOfDay, .min = min, .max = max, .scale = scale};
+  }
 
   bool isExactNumber() const { return kind == Kind::Bool || kind == Kind::Integer || kind == Kind::Decimal; }
   bool isFloat() const { return kind == Kind::Float32 || kind == Kind::Float64; }
+  /// Whether it lies on the time line, which a TimeOfDay does not.
   bool isTime() const { return kind == Kind::Date || kind == Kind::Timestamp; }
   bool isString() const { return kind == Kind::Text || kind == Kind::Binary; }
   Storage storage() const;
 
-  /// Dates and timestamps: the length of one stored unit.
+  // Text: how long a value can be by another database's way of counting, or 0 if there is no limit.
+
+  uint32_t mostCharacters() const;
+  uint32_t mostUtf16Units() const;
+
+  /// Dates and times: the length of one stored unit.
   int64_t nanosPerTick() const {
     return kind == Kind::Date ? kSecondsPerDay * kNanosPerSecond : powerOfTen(9 - scale);
   }

@@ -18,7 +18,9 @@ std::string Endpoint::hostInUrl() const {
 }
 
 std::string Endpoint::describe() const {
-  std::string url = kind == Database::ClickHouse ? "clickhouse://" : "mssql://";
+  std::string url = kind == Database::ClickHouse  ? "clickhouse://"
+                    : kind == Database::SqlServer ? "mssql://"
+                                                  : "mariadb://";
   url += hostInUrl();
   if (!instance.empty()) url += "\\" + instance;
   if (port) url += ":" + std::to_string(*port);

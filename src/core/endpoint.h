@@ -20,7 +20,7 @@ class Secret {
   std::string text_;
 };
 
-enum class Database { ClickHouse, SqlServer };
+enum class Database { ClickHouse, SqlServer, MariaDb };
 
 enum class Tls {
   Off,         ///< No encryption. Refused if the server insists on it.

@@ -171,7 +171,7 @@ class Load {
       requests.push_back({.name = name, .declaredType = type});
     Problems problems;
     target_ = sink_.inspect();
-    TargetPlan plan = sink_.prepare(requests, job_.window.has_value(), problems);
+    TargetPlan plan = sink_.prepare(requests, {}, job_.window.has_value(), problems);
     if (plan.shape != evidence.targetShape || (evidence.targetExisted && !target_->exists)) {
       throw Error(ErrorKind::Failed,
                   fmt::format("target {} has changed since its stages were filled", report_.target));

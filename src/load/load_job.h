@@ -12,6 +12,7 @@
 #include "core/value_rules.h"
 #include "core/window.h"
 #include "ports/gate.h"
+#include "ports/server.h"
 
 namespace waybill {
 
@@ -22,6 +23,8 @@ struct ColumnOptions {
   std::string rename;  ///< The name in the target, if it differs.
   std::string type;    ///< The target's SQL type, as typed.
   bool asJson = false;
+  bool asText = false;  ///< A new column is text, in the form of docs/types.md.
+  uint32_t length = 0;  ///< Characters or bytes in a new string column. 0: as the source declares.
   ValueRules rules;
 };
 
@@ -52,15 +55,21 @@ struct LoadJob {
   TableName sourceTable;    ///< Unused if there is a query.
   std::string sourceQuery;  ///< The user's own SELECT.
   bool sourceFinal = false;
+  bool lockSource = false;
+  bool quietSource = false;
 
   Endpoint target;
   TableName targetTable;
+  TableDesign design;         ///< The user's choices for a table that is created. Its key is unused.
+  uint32_t stringLength = 0;  ///< For new string columns whose source declares none. 0: no limit.
+  bool exclusiveWriter = false;
   /// Names a source column. Unset: the whole table is replaced.
   std::optional<Window> window;
   bool requireEmptyTarget = false;  ///< `copy` without `--replace` or a window.
   TimeZone timeZone;                ///< What columns without a zone hold.
 
   std::vector<ColumnOptions> columns;
+  ValueRules rules;  ///< For columns that do not say otherwise.
   std::vector<Gate> gates;
   Limits limits;
   Verification verification = Verification::Content;
@@ -69,6 +78,9 @@ struct LoadJob {
   std::chrono::milliseconds resumeMaxAge{3'600'000};
   /// A run that shows no sign of life for this long may be taken over.
   std::chrono::milliseconds lease{60'000};
+
+  SourceOptions sourceOptions() const;
+  SinkOptions sinkOptions() const { return {targetTable, lockTimeout, exclusiveWriter}; }
 };
 
 }  // namespace waybill

@@ -128,7 +128,7 @@ LoadPlan admit(const LoadJob& job, TableSource& source, StagedSink& sink, std::o
   requests.reserve(selected.size());
   for (const SelectedColumn& column : selected) requests.push_back(column.request);
   collectFailure(problems, [&] {
-    plan.targetPlan = sink.prepare(requests, job.window.has_value(), problems);
+    plan.targetPlan = sink.prepare(requests, {}, job.window.has_value(), problems);
     planColumns(job, selected, plan, problems);
     if (plan.windowColumn) checkWindow(job, plan.columns[*plan.windowColumn], problems);
     if (!requests.empty()) planGates(job, requests, plan, problems);

@@ -1,9 +1,9 @@
 #include "load/staging.h"
 
+#include "core/thread_group.h"
 #include "load/chunker.h"
 #include "load/stage_verifier.h"
 #include "load/stage_workers.h"
-#include "load/thread_group.h"
 #include "load/window_plan.h"
 
 namespace waybill {

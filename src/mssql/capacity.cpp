@@ -17,8 +17,9 @@ enum FileType : int { kData = 0, kLog = 1 };
 std::map<int64_t, uint64_t> readVolumes(Link& link) {
   std::map<int64_t, uint64_t> volumes;
   try {
-    for (const Row& row : link.query("SELECT f.file_id, v.available_bytes FROM sys.database_files f CROSS "
-                                     "APPLY sys.dm_os_volume_stats(DB_ID(), f.file_id) v")) {
+    for (const TextRow& row :
+         link.query("SELECT f.file_id, v.available_bytes FROM sys.database_files f CROSS "
+                    "APPLY sys.dm_os_volume_stats(DB_ID(), f.file_id) v")) {
       if (!row.isNull("available_bytes")) volumes[row.number("file_id")] = row.number("available_bytes");
     }
   } catch (const tds::ServerError& error) {
@@ -28,11 +29,12 @@ std::map<int64_t, uint64_t> readVolumes(Link& link) {
 }
 
 /// Unused space inside the files of one type, and what they may grow by. Nothing if that has no known end.
-std::optional<uint64_t> freeBytes(const std::vector<Row>& files, const std::map<int64_t, uint64_t>& volumes,
-                                  FileType type, bool usedSpaceIsReused) {
+std::optional<uint64_t> freeBytes(const std::vector<TextRow>& files,
+                                  const std::map<int64_t, uint64_t>& volumes, FileType type,
+                                  bool usedSpaceIsReused) {
   std::optional<uint64_t> total;
   std::set<uint64_t> countedVolumes;
-  for (const Row& file : files) {
+  for (const TextRow& file : files) {
     if (file.number("type") != type) continue;
     const int64_t size = file.number("size");
     uint64_t growth = file.flag("growth") ? UINT64_MAX : 0;
@@ -56,7 +58,7 @@ std::optional<uint64_t> freeBytes(const std::vector<Row>& files, const std::map<
 Capacity readCapacity(Link& link, const DatabaseInfo& database, const std::string& runKey) {
   Capacity capacity;
   if (database.dialect == Dialect::Babelfish) return capacity;
-  const std::vector<Row> files = link.query(
+  const std::vector<TextRow> files = link.query(
       "SELECT file_id, type, size, max_size, growth, FILEPROPERTY(name, 'SpaceUsed') AS used FROM "
       "sys.database_files");
   const std::map<int64_t, uint64_t> volumes = readVolumes(link);
@@ -64,7 +66,7 @@ Capacity readCapacity(Link& link, const DatabaseInfo& database, const std::strin
   capacity.freeLogBytes = freeBytes(files, volumes, kLog, database.simpleRecovery);
   if (runKey.empty()) return capacity;
   // Without NOLOCK this would wait for any stage that is being created or dropped.
-  const Row stages = link.queryRow(
+  const TextRow stages = link.queryRow(
       "SELECT SUM(a.total_pages) AS pages FROM sys.tables t WITH (NOLOCK) JOIN sys.partitions p WITH "
       "(NOLOCK) ON p.object_id = t.object_id JOIN sys.allocation_units a WITH (NOLOCK) ON a.container_id = "
       "p.partition_id WHERE t.schema_id = SCHEMA_ID(@p1) AND t.name LIKE @p2",

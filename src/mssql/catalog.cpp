@@ -52,11 +52,11 @@ constexpr std::string_view kBoundViews =
     "referencing_id <> @p1 AND is_schema_bound_reference = 1";
 
 /// NULL means that the server cannot tell; then the statement itself will.
-bool isDenied(const Row& row, std::string_view permission) {
+bool isDenied(const TextRow& row, std::string_view permission) {
   return !row.isNull(permission) && !row.flag(permission);
 }
 
-CatalogColumn columnFrom(const Row& row, Dialect dialect) {
+CatalogColumn columnFrom(const TextRow& row, Dialect dialect) {
   const auto size = [&](std::string_view column) { return static_cast<int>(row.number(column)); };
   CatalogColumn column{row.text("name"), row.text("type_name")};
   column.type = sqlTypeFromCatalog(column.typeName, size("max_length"), size("precision"), size("scale"));
@@ -81,14 +81,14 @@ CatalogColumn columnFrom(const Row& row, Dialect dialect) {
 
 /// Gives the number of foreign keys that point at the table.
 size_t findSideEffects(Link& link, const Parameters& id, CatalogTable& table) {
-  for (const Row& trigger : link.query(kTriggers, id)) {
+  for (const TextRow& trigger : link.query(kTriggers, id)) {
     if (isDenied(trigger, "on_insert") && isDenied(trigger, "on_delete")) continue;
     table.hazards.push_back(fmt::format(
         "has the trigger {}, which could change other rows; disable it, or load into another table",
         trigger.text("name")));
   }
-  const std::vector<Row> keys = link.query(kIncomingKeys, id);
-  for (const Row& key : keys) {
+  const std::vector<TextRow> keys = link.query(kIncomingKeys, id);
+  for (const TextRow& key : keys) {
     if (key.flag("is_disabled")) continue;
     if (!key.flag("delete_referential_action")) {
       table.restrictingKeys.push_back(key.text("name"));
@@ -104,7 +104,7 @@ size_t findSideEffects(Link& link, const Parameters& id, CatalogTable& table) {
 
 /// Indexed views forbid TRUNCATE, and a login that cannot see whether there are any must assume so.
 bool mayHaveBoundViews(Link& link, const Parameters& id) {
-  const Row rights = link.queryRow(
+  const TextRow rights = link.queryRow(
       "SELECT HAS_PERMS_BY_NAME('sys.sql_expression_dependencies', 'OBJECT', 'SELECT') AS may_select, "
       "HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'VIEW DEFINITION') AS may_view");
   return !rights.flag("may_select") || !rights.flag("may_view") ||
@@ -114,7 +114,7 @@ bool mayHaveBoundViews(Link& link, const Parameters& id) {
 }  // namespace
 
 DatabaseInfo readDatabase(Link& link) {
-  const Row row = link.queryRow(
+  const TextRow row = link.queryRow(
       "SELECT CAST(@@VERSION AS nvarchar(1000)) AS version, CAST(SCHEMA_NAME() AS nvarchar(128)) AS "
       "default_schema, CAST(collation_name AS nvarchar(128)) AS collation_name, "
       "CAST(COLLATIONPROPERTY(collation_name, 'CodePage') AS int) AS code_page, is_read_only, "
@@ -140,7 +140,8 @@ DatabaseInfo readDatabase(Link& link) {
 }
 
 std::optional<int32_t> findObject(Link& link, const TableName& name) {
-  const Row object = link.queryRow(kFindObject, {text(quoteTable(name)), text(name.schema), text(name.name)});
+  const TextRow object =
+      link.queryRow(kFindObject, {text(quoteTable(name)), text(name.schema), text(name.name)});
   if (object.isNull("id")) return std::nullopt;
   return static_cast<int32_t>(object.number("id"));
 }
@@ -151,13 +152,13 @@ std::optional<CatalogTable> readTable(Link& link, const TableName& name, Dialect
   const Parameters id{integer(*object)};
 
   CatalogTable table;
-  for (const Row& row : link.query(kColumns, id)) table.columns.push_back(columnFrom(row, dialect));
-  const std::vector<Row> found = link.query(kTable, {id[0], text(quoteTable(name))});
+  for (const TextRow& row : link.query(kColumns, id)) table.columns.push_back(columnFrom(row, dialect));
+  const std::vector<TextRow> found = link.query(kTable, {id[0], text(quoteTable(name))});
   if (found.empty()) {
     table.hazards.emplace_back("is not a table; name the table behind it");
     return table;
   }
-  const Row& row = found[0];
+  const TextRow& row = found[0];
   if (row.flag("is_memory_optimized"))
     table.hazards.emplace_back("is memory-optimized, so it cannot be locked");
   // Babelfish denies every permission on a name that it cannot read.
@@ -170,7 +171,7 @@ std::optional<CatalogTable> readTable(Link& link, const TableName& name, Dialect
   const size_t incomingKeys = findSideEffects(link, id, table);
   if (dialect == Dialect::Babelfish) return table;
 
-  const Row features = link.queryRow(kSqlServerFeatures, id);
+  const TextRow features = link.queryRow(kSqlServerFeatures, id);
   if (features.flag("predicates")) {
     table.hazards.emplace_back("has row-level security, so a DELETE may not reach all its rows");
   }
@@ -205,7 +206,7 @@ bool schemaExists(Link& link, std::string_view schema) {
 
 std::vector<std::string> missingGrants(Link& link, const TableName* newTable) {
   const std::string schema = newTable == nullptr ? std::string(kOwnSchema) : newTable->schema;
-  const Row row = link.queryRow(
+  const TextRow row = link.queryRow(
       "SELECT SCHEMA_ID(@p1) AS own_schema, SCHEMA_ID(@p3) AS new_schema, HAS_PERMS_BY_NAME(@p5, 'DATABASE', "
       "'CREATE TABLE') AS may_create, HAS_PERMS_BY_NAME(@p5, 'DATABASE', 'CREATE SCHEMA') AS "
       "may_create_schema, HAS_PERMS_BY_NAME(@p2, 'SCHEMA', 'ALTER') * HAS_PERMS_BY_NAME(@p2, 'SCHEMA', "

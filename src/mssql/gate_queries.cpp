@@ -14,16 +14,11 @@ namespace {
 
 uint64_t runCustomSql(Link& link, const Gate& gate) {
   // The unused parameter sends it through sp_executesql, so that any SET in the text ends with it.
-  const std::vector<Row> rows = link.query(gate.sql, {number(0)});
+  const std::vector<TextRow> rows = link.query(gate.sql, {number(0)});
   if (link.queryRow("SELECT @@TRANCOUNT AS depth").number("depth") != 1) {
     throw Error(ErrorKind::Failed, "its SQL ended the publishing transaction");
   }
-  const bool oneValue = rows.size() == 1 && rows[0].size() == 1 && rows[0].first();
-  const auto faults = oneValue ? parseDecimal(*rows[0].first(), 0, Rounding::Refuse) : std::nullopt;
-  if (!faults || !faults->exact || faults->unscaled < 0 || faults->unscaled > INT64_MAX) {
-    throw Error(ErrorKind::Failed, "its SQL must return one row with one number, the count of faults");
-  }
-  return static_cast<uint64_t>(faults->unscaled);
+  return faultsIn(rows);
 }
 
 /// The two old types read `2026-09-03` as the 9th of March under some login languages.

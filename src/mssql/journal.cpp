@@ -125,9 +125,9 @@ class SqlServerJournal : public Journal {
   void dropStages(const std::string& runKey) override {
     Link& server = link();
     std::string statements;
-    for (const Row& row : server.query("SELECT CAST(name AS nvarchar(128)) AS name FROM sys.tables WITH "
-                                       "(NOLOCK) WHERE schema_id = SCHEMA_ID(@p1) AND name LIKE @p2",
-                                       {text(kOwnSchema), text(stagePattern(runKey))})) {
+    for (const TextRow& row : server.query("SELECT CAST(name AS nvarchar(128)) AS name FROM sys.tables WITH "
+                                           "(NOLOCK) WHERE schema_id = SCHEMA_ID(@p1) AND name LIKE @p2",
+                                           {text(kOwnSchema), text(stagePattern(runKey))})) {
       appendItem(statements,
                  "DROP TABLE IF EXISTS " + quoteTable({std::string(kOwnSchema), row.text("name")}), "; ");
     }

@@ -9,8 +9,6 @@
 namespace waybill::mssql {
 namespace {
 
-constexpr int64_t kFormatVersion = 1;
-
 /// What runs and receipts both start with. Window bounds are text, since no column type holds nanoseconds.
 constexpr std::string_view kCommonDefinitions =
     "run_key nvarchar(32) NOT NULL PRIMARY KEY, format_version int NOT NULL, target_schema nvarchar(128) NOT "
@@ -25,7 +23,7 @@ constexpr std::string_view kCommonValues = "@p1, @p2, @p3, @p4, @p5, @p6, @p7, @
 Parameters commonParameters(const std::string& key, const TableName& target, const std::string& runId,
                             const std::string& job, const Scope& scope, const Parameters& rest) {
   Parameters parameters{
-      text(key), number(kFormatVersion), text(target.schema), text(target.name), text(runId), text(job)};
+      text(key), number(kJournalFormat), text(target.schema), text(target.name), text(runId), text(job)};
   if (const auto& window = scope.window) {
     parameters.insert(parameters.end(), {text(window->column), text(formatInstant(window->start)),
                                          text(formatInstant(window->end))});
@@ -37,28 +35,14 @@ Parameters commonParameters(const std::string& key, const TableName& target, con
   return parameters;
 }
 
-Scope checkedScope(const Row& row) {
-  if (row.number("format_version") != kFormatVersion) {
-    throw Error(
-        ErrorKind::Failed,
-        fmt::format("the journal has a run in format {}, and this waybill knows format {}; upgrade waybill",
-                    row.number("format_version"), kFormatVersion));
-  }
-  Scope scope{.timeZone = row.text("time_zone")};
-  if (!row.isNull("window_column")) {
-    scope.window = Window{row.text("window_column"), row.time("window_start"), row.time("window_end")};
-  }
-  return scope;
-}
-
-Row findJournalTables(Link& link) {
+TextRow findJournalTables(Link& link) {
   return link.queryRow("SELECT OBJECT_ID('waybill.runs') AS runs, OBJECT_ID('waybill.receipts') AS receipts");
 }
 
 }  // namespace
 
 bool journalTablesExist(Link& link) {
-  const Row tables = findJournalTables(link);
+  const TextRow tables = findJournalTables(link);
   return !tables.isNull("runs") && !tables.isNull("receipts");
 }
 
@@ -67,7 +51,7 @@ void createJournalTables(Link& link) {
   link.execute("BEGIN TRANSACTION");
   link.lock("waybill:journal", LockOwner::Transaction, link.lockTimeout(),
             "another run that is creating the journal");
-  const Row tables = findJournalTables(link);
+  const TextRow tables = findJournalTables(link);
   if (tables.isNull("runs")) {
     // It has no second index, through which a read could deadlock with an update. Pruning keeps it small.
     link.execute(fmt::format(
@@ -101,31 +85,13 @@ void insertRun(Link& link, const TableName& target, const RunRecord& run) {
 std::vector<RunRecord> selectRuns(Link& link, std::string_view top, std::string_view condition,
                                   const Parameters& parameters) {
   std::vector<RunRecord> runs;
-  for (const Row& row :
+  for (const TextRow& row :
        link.query(fmt::format("SELECT {} {}, job_hash, state, fence, owner, lease_ms, retries, is_closed, "
                               "started_at, heartbeat_at, error, SYSUTCDATETIME() AS read_at FROM "
                               "waybill.runs WHERE {} ORDER BY started_at DESC",
                               top, kCommonColumns, condition),
                   parameters)) {
-    const Scope scope = checkedScope(row);
-    const std::optional<RunState> state = runStateNamed(row.text("state"));
-    if (!state)
-      throw Error(ErrorKind::Failed, "the journal has a run in the unknown state " + row.text("state"));
-    runs.push_back({.key = row.text("run_key"),
-                    .runId = row.text("run_id"),
-                    .job = row.text("job"),
-                    .jobHash = row.text("job_hash"),
-                    .scope = scope,
-                    .state = *state,
-                    .fence = row.number("fence"),
-                    .owner = row.text("owner"),
-                    .lease = std::chrono::milliseconds(row.number("lease_ms")),
-                    .retries = static_cast<uint64_t>(row.number("retries")),
-                    .error = row.text("error"),
-                    .closed = row.flag("is_closed"),
-                    .startedAt = row.time("started_at"),
-                    .heartbeatAt = row.time("heartbeat_at"),
-                    .readAt = row.time("read_at")});
+    runs.push_back(runFrom(row));
   }
   return runs;
 }
@@ -143,22 +109,12 @@ void insertReceipt(Link& link, const TableName& target, const Receipt& receipt) 
 
 std::vector<Receipt> selectReceipts(Link& link, std::string_view condition, const Parameters& parameters) {
   std::vector<Receipt> receipts;
-  for (const Row& row :
+  for (const TextRow& row :
        link.query(fmt::format("SELECT {}, source, row_count, removed_rows, digest, digest_version, "
                               "snapshot_at, published_at FROM waybill.receipts WHERE {}",
                               kCommonColumns, condition),
                   parameters)) {
-    receipts.push_back({.runKey = row.text("run_key"),
-                        .runId = row.text("run_id"),
-                        .job = row.text("job"),
-                        .source = row.text("source"),
-                        .scope = checkedScope(row),
-                        .rows = static_cast<uint64_t>(row.number("row_count")),
-                        .digest = row.text("digest"),
-                        .digestVersion = static_cast<int>(row.number("digest_version")),
-                        .snapshotAt = row.time("snapshot_at"),
-                        .publishedAt = row.time("published_at")});
-    if (!row.isNull("removed_rows")) receipts.back().removedRows = row.number("removed_rows");
+    receipts.push_back(receiptFrom(row));
   }
   return receipts;
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/error.h"
 #include "mssql/row_decoder.h"
@@ -28,13 +27,13 @@ milliseconds usualLockWait(milliseconds lockTimeout, milliseconds timeout) {
   return std::min(lockTimeout, timeout / 2);
 }
 
-void appendRows(const tds::RowBlock& block, std::vector<Row>& rows) {
+void appendRows(const tds::RowBlock& block, std::vector<TextRow>& rows) {
   std::vector<ColumnType> types;
   for (const tds::ColumnInfo& column : block.columns) types.push_back(valuesOfWireType(column.type));
   RowDecoder decoder(types);
   const Batch& batch = decoder.decode(block);
   for (size_t index = 0; index < batch.rows; ++index) {
-    Row& row = rows.emplace_back();
+    TextRow& row = rows.emplace_back();
     for (size_t i = 0; i < types.size(); ++i) {
       const Column& column = batch.columns[i];
       std::optional<std::string> value;
@@ -55,23 +54,6 @@ tds::Parameter integer(int32_t value) {
           std::string(reinterpret_cast<const char*>(&value), sizeof value)};
 }
 
-const std::optional<std::string>& Row::cell(std::string_view column) const {
-  const auto found =
-      std::find_if(cells_.begin(), cells_.end(), [&](const auto& cell) { return cell.first == column; });
-  if (found == cells_.end()) refuseAnswer(fmt::format("no column {}", column));
-  return found->second;
-}
-
-int64_t Row::number(std::string_view column) const {
-  return std::strtoll(text(column).c_str(), nullptr, 10);
-}
-
-Instant Row::time(std::string_view column) const {
-  const std::optional<Instant> time = parseInstant(text(column));
-  if (!time) refuseAnswer(fmt::format("{} is not a time", column));
-  return *time;
-}
-
 Link::Link(const Endpoint& endpoint, milliseconds lockTimeout, const Cancellation& cancellation)
     : connection_(endpoint, cancellation),
       timeout_(endpoint.timeout),
@@ -85,14 +67,14 @@ uint64_t Link::execute(std::string_view sql, const Parameters& parameters) {
   return connection_.execute(sql, parameters).rowCount.value_or(0);
 }
 
-std::vector<Row> Link::query(std::string_view sql, const Parameters& parameters) {
-  std::vector<Row> rows;
+std::vector<TextRow> Link::query(std::string_view sql, const Parameters& parameters) {
+  std::vector<TextRow> rows;
   connection_.execute(sql, parameters, [&](const tds::RowBlock& block) { appendRows(block, rows); });
   return rows;
 }
 
-Row Link::queryRow(std::string_view sql, const Parameters& parameters) {
-  std::vector<Row> rows = query(sql, parameters);
+TextRow Link::queryRow(std::string_view sql, const Parameters& parameters) {
+  std::vector<TextRow> rows = query(sql, parameters);
   if (rows.size() != 1) refuseAnswer(fmt::format("{} rows instead of one", rows.size()));
   return std::move(rows[0]);
 }
@@ -102,7 +84,7 @@ bool Link::tryLock(const std::string& name, LockMode mode, LockOwner owner, mill
   // Without any wait, Babelfish reports a lock that is taken as a bad call.
   wait = std::max(wait, milliseconds(1));
   connection_.setTimeout(silence_ + wait);
-  const Row row =
+  const TextRow row =
       queryRow(fmt::format("DECLARE @result int; EXEC @result = sp_getapplock @Resource = @p1, @LockMode = "
                            "'{}', @LockOwner = '{}', @LockTimeout = {}; SELECT @result AS result",
                            mode == LockMode::Shared ? "Shared" : "Exclusive",

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/instant.h"
+#include "core/text_row.h"
 #include "mssql/tds/connection.h"
 
 namespace waybill::mssql {
@@ -22,27 +22,6 @@ inline tds::Parameter number(std::optional<int64_t> value) {
 
 tds::Parameter integer(int32_t value);
 
-/// One row of a small result, by column name. NULL reads as empty text, 0 or false.
-class Row {
- public:
-  void add(std::string column, std::optional<std::string> value) {
-    cells_.emplace_back(std::move(column), std::move(value));
-  }
-  size_t size() const { return cells_.size(); }
-  const std::optional<std::string>& first() const { return cells_.at(0).second; }
-
-  bool isNull(std::string_view column) const { return !cell(column); }
-  std::string text(std::string_view column) const { return cell(column).value_or(""); }
-  int64_t number(std::string_view column) const;
-  bool flag(std::string_view column) const { return number(column) != 0; }
-  Instant time(std::string_view column) const;
-
- private:
-  const std::optional<std::string>& cell(std::string_view column) const;
-
-  std::vector<std::pair<std::string, std::optional<std::string>>> cells_;
-};
-
 enum class LockMode { Exclusive, Shared };
 enum class LockOwner { Session, Transaction };
 
@@ -56,8 +35,8 @@ class Link {
 
   /// Gives the number of rows that the last statement changed.
   uint64_t execute(std::string_view sql, const Parameters& parameters = {});
-  std::vector<Row> query(std::string_view sql, const Parameters& parameters = {});
-  Row queryRow(std::string_view sql, const Parameters& parameters = {});
+  std::vector<TextRow> query(std::string_view sql, const Parameters& parameters = {});
+  TextRow queryRow(std::string_view sql, const Parameters& parameters = {});
 
   /// Takes an application lock. False if someone else held it for all of `wait`.
   bool tryLock(const std::string& name, LockMode mode, LockOwner owner, std::chrono::milliseconds wait);

@@ -84,7 +84,8 @@ class Sink : public StagedSink {
     return makeJournal(endpoint_, resolveName(), lockTimeout_, cancellation_);
   }
 
-  TargetPlan prepare(std::span<const ColumnRequest> requests, bool windowed, Problems& problems) override {
+  TargetPlan prepare(std::span<const ColumnRequest> requests, const TableDesign& /*design*/, bool windowed,
+                     Problems& problems) override {
     layout_ = planLayout(link(), database_, name_, table_, requests, windowed, problems);
     return layout_.plan;
   }

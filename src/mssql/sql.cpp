@@ -31,9 +31,4 @@ std::string tableLockName(std::string_view purpose, const TableName& table) {
   return fmt::format("waybill:{}:{}", purpose, fingerprint(foldCase(quoteTable(table))));
 }
 
-void appendItem(std::string& list, std::string_view item, std::string_view separator) {
-  if (!list.empty()) list += separator;
-  list += item;
-}
-
 }  // namespace waybill::mssql

@@ -5,11 +5,10 @@
 #include <string_view>
 
 #include "core/table_name.h"
+#include "core/text_list.h"
+#include "ports/journal_row.h"
 
 namespace waybill::mssql {
-
-/// The schema that holds the journal, the receipts and the stages.
-inline constexpr std::string_view kOwnSchema = "waybill";
 
 /// The only way for a name to enter SQL.
 std::string quoteName(std::string_view name);
@@ -22,8 +21,5 @@ std::string stagePattern(const std::string& runKey);
 
 /// The name of an application lock that is about `table`, however its name is capitalised.
 std::string tableLockName(std::string_view purpose, const TableName& table);
-
-/// Appends `item` to a list, after `separator` unless it is the first.
-void appendItem(std::string& list, std::string_view item, std::string_view separator = ", ");
 
 }  // namespace waybill::mssql

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/text_row.h"
+
 namespace waybill {
 
 enum class GateType {
@@ -32,5 +34,8 @@ struct Gate {
   std::chrono::milliseconds maxAge{0};
   std::string sql;
 };
+
+/// The count in the answer to a CustomSql gate. Throws unless that is one row with one whole number.
+uint64_t faultsIn(const std::vector<TextRow>& answer);
 
 }  // namespace waybill

@@ -10,7 +10,7 @@
 
 namespace waybill {
 
-/// The runs and receipts of one target table, kept in the target's database. One thread at a time.
+/// The runs and receipts of one target table, kept on the target's server. One thread at a time.
 ///
 /// After a lost connection the next call connects again. `update`, `heartbeat` and `dropStages` may be
 /// repeated: doing one twice has the effect, and gives the answer, of doing it once.
@@ -51,6 +51,10 @@ class Journal {
   virtual std::optional<Receipt> receiptOfRun(const std::string& runKey) = 0;
   virtual std::optional<Receipt> receiptOfRunId(const std::string& runId) = 0;
 
+  /// For a published run, before its stages are dropped; may be repeated. Where a publication cannot lock
+  /// other writers out, waits for their writes in flight. If it displaced any, says where those rows are
+  /// kept, which `dropStages` then leaves alone.
+  virtual std::optional<std::string> findDisplacedRows(const std::string& /*runKey*/) { return std::nullopt; }
   virtual void dropStages(const std::string& runKey) = 0;
   /// Forgets closed runs that started more than `age` ago. Receipts stay.
   virtual void prune(std::chrono::hours age) = 0;

@@ -14,6 +14,7 @@
 #include "core/time_grid.h"
 #include "ports/gate.h"
 #include "ports/journal.h"
+#include "ports/table_design.h"
 
 namespace waybill {
 
@@ -28,6 +29,9 @@ struct ColumnRequest {
   std::string name;
   ColumnType sourceType;
   std::string declaredType;  ///< The user's choice. Empty: the target's type, or one that loses nothing.
+  /// SourceColumn::declaredType, if the source is the same kind of database and nothing else was asked for.
+  /// A new column should get this type.
+  std::string nativeType;
 };
 
 struct TargetColumn {
@@ -52,6 +56,8 @@ class RowEncoder {
   virtual std::span<const size_t> measure(const Batch& batch) = 0;
   /// Writes rows of the batch last measured, which must still be alive.
   virtual void write(size_t begin, size_t end, char* out) = 0;
+  /// What one `write` of that many rows adds to their sizes, such as a header. Never less for more rows.
+  virtual size_t framingBytes(size_t /*rows*/) const { return 0; }
 };
 
 /// What the server shows of its space. Unset where it shows nothing.
@@ -100,12 +106,15 @@ class SinkSession {
   /// For NotNull, Unique and AcceptedValues, over the staged rows. For CustomSql, inside a publication.
   virtual uint64_t countFaults(const Gate& gate, const StagedRows& staged) = 0;
 
-  /// Opens the publishing transaction, locks the table, checks that it is still as planned, and removes
+  // A publication is a transaction, or else a shadow of the table that the last step exchanges with it.
+
+  /// Opens the publication, locks the table, checks that it is still as planned, and removes
   /// the rows to be replaced. Gives their number if it was counted.
   virtual std::optional<uint64_t> beginPublication(const Replacement& replacement) = 0;
   /// Gives the number of rows inserted.
   virtual uint64_t insertStages(const StagedRows& staged) = 0;
-  /// Adds the receipt and sets the run Published. False once the run has lost its fence.
+  /// Adds the receipt and sets the run Published, both as of the commit. False once the run has lost its
+  /// fence.
   virtual bool recordPublication(const Receipt& receipt) = 0;
   /// If this throws, the publication may or may not have happened.
   virtual void commitPublication() = 0;
@@ -125,7 +134,9 @@ class StagedSink {
   virtual TargetTable inspect() = 0;
   /// Follows `inspect`. Fixes the staged columns, adds every reason not to load them, and writes nothing.
   /// With no requests, because the source is unknown, it adds what it can tell without them.
-  virtual TargetPlan prepare(std::span<const ColumnRequest> requests, bool windowed, Problems& problems) = 0;
+  /// A resumed run repeats the call with only the names and declared types that the first one gave.
+  virtual TargetPlan prepare(std::span<const ColumnRequest> requests, const TableDesign& design,
+                             bool windowed, Problems& problems) = 0;
 
   // These follow a clean `prepare`, except that `hasRows` and `capacity` need only `inspect`.
 

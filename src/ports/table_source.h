@@ -9,12 +9,13 @@
 #include "core/cancellation.h"
 #include "core/error.h"
 #include "core/time_grid.h"
+#include "ports/table_design.h"
 
 namespace waybill {
 
 struct SourceColumn {
   std::string name;
-  std::string declaredType;        ///< As the database spells it.
+  std::string declaredType;        ///< As the database spells it, in full.
   std::optional<ColumnType> type;  ///< Unset if the source cannot read it.
   bool nested = false;             ///< Arrives as JSON text, which the user must ask for.
   bool onRequest = false;          ///< Left out by `SELECT *`, and so by us unless something names it.
@@ -24,13 +25,17 @@ struct SourceTable {
   std::string name;  ///< For messages.
   std::string serverVersion;
   std::vector<SourceColumn> columns;
+  /// By the source's column names. All but the key is for a target in the same kind of database.
+  TableDesign design;
+  std::vector<std::string> notes;  ///< For the plan: how it is read, and which columns come as text.
 };
 
 struct ReadRequest {
   std::vector<size_t> columns;  ///< Positions in SourceTable::columns.
   std::optional<size_t> windowColumn;
   TickRange window;
-  uint64_t maxBlockBytes = 0;  ///< The most source data to hold at once.
+  uint64_t maxBlockBytes = 0;   ///< The most source data to hold at once, over all connections.
+  uint32_t maxConnections = 1;  ///< More than one only where that cannot miss or double a row.
 };
 
 /// One consistent read. Destroying it before its end stops the query on the server.

@@ -1,4 +1,4 @@
-#include "load/thread_group.h"
+#include "core/thread_group.h"
 
 namespace waybill {
 

@@ -1,0 +1,35 @@
+#include "clickhouse/server.h"
+
+#include "clickhouse/source.h"
+
+namespace waybill::clickhouse {
+namespace {
+
+class Database : public Server {
+ public:
+  explicit Database(Endpoint endpoint) : endpoint_(std::move(endpoint)) {}
+
+  ServerIdentity ping(const Cancellation& cancellation) override {
+    return {clickhouse::ping(endpoint_, cancellation), endpoint_.tls != Tls::Off};
+  }
+  std::vector<TableName> listTables(const std::string&, const Cancellation&) override {
+    throw Error(ErrorKind::Usage, "not built yet");
+  }
+  std::unique_ptr<TableSource> source(SourceOptions options, const Cancellation& cancellation) override {
+    return makeSource(endpoint_, std::move(options), cancellation);
+  }
+  std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) override {
+    throw Error(ErrorKind::Usage, "not built yet");
+  }
+
+ private:
+  const Endpoint endpoint_;
+};
+
+}  // namespace
+
+std::unique_ptr<Server> makeServer(const Endpoint& endpoint) {
+  return std::make_unique<Database>(endpoint);
+}
+
+}  // namespace waybill::clickhouse

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ports/staged_sink.h"
+#include "ports/table_source.h"
+
+namespace waybill {
+
+struct ServerIdentity {
+  std::string version;  ///< With the product's name.
+  bool encrypted = false;
+};
+
+struct SourceOptions {
+  TableName table;
+  std::string query;       ///< Read instead of the table, if not empty.
+  bool final = false;      ///< ClickHouse: read the merged rows.
+  bool wantsJson = false;  ///< Nested columns may be read, as JSON text.
+  bool lock = false;       ///< Where there are no snapshots, keep writers out during the read.
+  bool quiet = false;      ///< The user says that nothing writes to it, so reads need not share a snapshot.
+};
+
+struct SinkOptions {
+  TableName table;
+  std::chrono::milliseconds lockTimeout{0};
+  bool exclusiveWriter = false;  ///< The user says that only waybill writes to the table.
+};
+
+/// One database, reached with one login. It connects only once it is used, and keeps idle connections for
+/// its sources and sinks, which it must outlive. Each `cancellation` must outlive what it is given to.
+/// Thread-safe.
+class Server {
+ public:
+  virtual ~Server() = default;
+
+  /// Logs in and runs a query.
+  virtual ServerIdentity ping(const Cancellation& cancellation) = 0;
+  /// The tables of `schema` (empty: the default one) that hold rows of their own, in order of name and
+  /// with their schema: no views, and none of the server's or of waybill's.
+  virtual std::vector<TableName> listTables(const std::string& schema, const Cancellation& cancellation) = 0;
+  virtual std::unique_ptr<TableSource> source(SourceOptions options, const Cancellation& cancellation) = 0;
+  virtual std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) = 0;
+};
+
+}  // namespace waybill
