@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/number_text.h"
+#include "core/text_form.h"
 #include "core/unicode.h"
 
 namespace waybill {
@@ -16,6 +17,14 @@ std::string describeValue(const ColumnType& type, const Column& column, size_t r
   if (type.kind == Kind::Uuid) return formatUuid(column.at<UInt128>(row));
   const Int128 value = type.storage() == Storage::Int64 ? column.at<int64_t>(row) : column.at<Int128>(row);
   if (type.isExactNumber()) return formatDecimal(value, type.scale);
+  if (type.kind == Kind::TimeOfDay || value < type.min || (column.zoneMinutes != nullptr && column.zoneMinutes[row] != 0)) {
+    try {
+      std::array<char, kTextFormRoom> text{};
+      return {text.data(), writeTextForm(text.data(), type, column, row)};
+    } catch (const BadValue&) {
+      if (type.kind == Kind::TimeOfDay) return formatDecimal(value, type.scale) + " s";
+    }
+  }
   std::string time = formatInstant(type.instantOf(value));
   if (!type.zoned) time.erase(time.find(type.kind == Kind::Date ? 'T' : 'Z'));
   return time;

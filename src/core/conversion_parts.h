@@ -2,6 +2,7 @@
 
 // What the conversions of numbers, times and strings share. Only for them and conversion.cpp.
 
+#include <deque>
 #include <memory>
 
 #include "core/buffer.h"
@@ -12,13 +13,32 @@ namespace waybill {
 using Kernel = decltype(Conversion::apply);
 
 inline constexpr std::string_view kAllowRounding =
-    "to allow it, set `rounding: nearest` or `truncate` for the column";
+    "to allow it, set `rounding: nearest` or `truncate` for the column (--rounding)";
+inline constexpr std::string_view kUseWiderType = "use a wider type, or `as: text` to create the column as text (--as-text)";
 
 std::optional<Conversion> planNumberConversion(const ColumnType& from, const ColumnType& to,
                                                Rounding rounding);
-Conversion planTimeConversion(const ColumnType& from, const ColumnType& to, Rounding rounding,
-                              const TimeZone& zone);
+Conversion planTimeConversion(const ColumnType& from, const ColumnType& to, ValueRules rules, const TimeZone& zone);
 std::optional<Conversion> planStringConversion(const ColumnType& from, const ColumnType& to, bool pad);
+
+// From text in the form of core/text_form.h.
+
+Conversion planNumberParsing(const ColumnType& to, Rounding rounding);
+Conversion planTimeParsing(const ColumnType& to, ValueRules rules, const TimeZone& zone);
+
+/// From exact numbers of any width.
+Conversion planLongDecimalConversion(const ColumnType& from, const ColumnType& to, Rounding rounding);
+
+/// `from` is a date, a timestamp or text.
+Kernel nullZeroDates(const ColumnType& from);
+Kernel trimZeroBytes();
+Kernel toTextForm(const ColumnType& from);
+
+inline Kernel chain(Kernel first, Kernel second) {
+  return [first = std::move(first), second = std::move(second)](const Column& column, size_t rows) {
+    return second(first(column, rows), rows);
+  };
+}
 
 inline Column keepValues(const Column& column, size_t /*rows*/) {
   return column;
@@ -38,6 +58,21 @@ Kernel mapValues(Convert convert) {
       throw;
     }
     return Column{results->data(), column.nulls};
+  };
+}
+
+/// As mapValues, for a `convert` that gives a std::string.
+template <class From, class Convert>
+Kernel mapToStrings(Convert convert) {
+  auto strings = std::make_shared<std::deque<std::string>>();
+  Kernel kernel = mapValues<From, std::string_view>([convert, strings](From value) {
+    std::string& kept = strings->emplace_back(convert(value));
+    kept.append(kStringPadding, '\0');
+    return std::string_view(kept.data(), kept.size() - kStringPadding);
+  });
+  return [strings, kernel](const Column& column, size_t rows) {
+    strings->clear();
+    return kernel(column, rows);
   };
 }
 

@@ -18,6 +18,7 @@ enum Tag : uint8_t {
   kUuid = 3,
   kString = 4,
   kLongNumber = 5,
+  kTimeOfDay = 6,
   kNumber = 16
 };
 
@@ -88,6 +89,10 @@ void writeCells(const ColumnType& type, const Column column, const Tile& tile) {
     tile.fill(column, [=, unit = type.nanosPerTick()](size_t row) {
       const Int128 offset = column.zoneMinutes == nullptr ? 0 : column.zoneMinutes[row];
       return Cell{kTime, static_cast<UInt128>(Int128{column.at<int64_t>(row)} * unit + (offset << 96))};
+    });
+  } else if (type.kind == Kind::TimeOfDay) {
+    tile.fill(column, [=, unit = type.nanosPerTick()](size_t row) {
+      return Cell{kTimeOfDay, static_cast<UInt128>(Int128{column.at<int64_t>(row)} * unit)};
     });
   } else if (type.kind == Kind::Uuid) {
     tile.fill(column, [=](size_t row) { return Cell{kUuid, column.at<UInt128>(row)}; });

@@ -8,13 +8,14 @@
 
 #include "core/conversion_parts.h"
 #include "core/number_text.h"
+#include "core/text_form.h"
 
 namespace waybill {
 namespace {
 
 [[noreturn]] void refuseRange(const ColumnType& to) {
-  throw BadValue{fmt::format("is outside the range {} to {}; use a wider type",
-                             formatDecimal(to.min, to.scale), formatDecimal(to.max, to.scale))};
+  throw BadValue{fmt::format("is outside the range {} to {}; {}",
+                             formatDecimal(to.min, to.scale), formatDecimal(to.max, to.scale), kUseWiderType)};
 }
 
 [[noreturn]] void refuseLostDigits() {
@@ -29,7 +30,7 @@ To inRange(Int128 value, const ColumnType& to) {
 
 double finite(double value) {
   if (!std::isfinite(value)) {
-    throw BadValue{"is not a finite number; replace it in `source.query`, or exclude the column"};
+    throw BadValue{"is not a finite number; replace it in `source.query`, or exclude the column, or set `as: text` (--as-text)"};
   }
   return value;
 }
@@ -114,7 +115,8 @@ double floatFromExact(Int128 value, int scale, Kind kind, Rounding rounding) {
   return floatFromDigits(formatDecimal(value, scale), kind, rounding);
 }
 
-double narrowFloat(double value, Rounding rounding) {
+double narrowFloat(double value, Rounding rounding, bool nonFinite) {
+  if (nonFinite && !std::isfinite(value)) return static_cast<float>(value);
   if (std::abs(finite(value)) > std::numeric_limits<float>::max()) refuseFloatRange();
   const double nearest = static_cast<float>(value);
   if (nearest != value && rounding == Rounding::Refuse) refuseLostDigits();
@@ -144,12 +146,14 @@ std::optional<Conversion> toExact(const ColumnType& from, const ColumnType& to, 
                     from.isFloat() || (rounding != Rounding::Refuse && to.scale < from.scale)};
 }
 
-std::optional<Conversion> toFloat(const ColumnType& from, Kind kind, Rounding rounding) {
+std::optional<Conversion> toFloat(const ColumnType& from, const ColumnType& to, Rounding rounding) {
+  const Kind kind = to.kind;
   if (from.kind == Kind::Float64 && kind == Kind::Float32) {
     return Conversion{
-        mapValues<double, double>([rounding](double value) { return narrowFloat(value, rounding); }),
+        mapValues<double, double>([rounding, nonFinite = to.nonFinite](double value) { return narrowFloat(value, rounding, nonFinite); }),
         rounding != Rounding::Refuse};
   }
+  if (from.isFloat() && to.nonFinite) return Conversion{keepValues};
   if (from.isFloat())
     return Conversion{mapValues<double, double>([](double value) { return finite(value); })};
   if (from.kind == Kind::LongDecimal) {
@@ -169,13 +173,48 @@ std::optional<Conversion> toFloat(const ColumnType& from, Kind kind, Rounding ro
       true};
 }
 
+/// Text such as `007` or `+1` is refused, since it says more than the number does.
+std::string_view plainDigits(std::string_view text) {
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  const size_t point = std::min(digits.find('.'), digits.size());
+  const bool plain = point > 0 && (point == 1 || digits[0] != '0') && point + 1 != digits.size() &&
+                     digits.find_first_not_of("0123456789.") == std::string_view::npos &&
+                     digits.find('.', point + 1) == std::string_view::npos;
+  if (!plain) throw BadValue{"is not a plain number such as -12.5"};
+  return text;
+}
+
+template <class Float>
+Kernel parseFloats(const ColumnType& to, Rounding rounding) {
+  return mapValues<std::string_view, double>([to, rounding](std::string_view text) -> double {
+    Float value = 0;
+    std::from_chars(text.data(), text.data() + text.size(), value);
+    std::array<char, kTextFormRoom> form{};
+    if (std::string_view(form.data(), std::to_chars(form.begin(), form.end(), value).ptr) != text)
+      return floatFromDigits(plainDigits(text), to.kind, rounding);
+    return to.nonFinite ? value : finite(value);
+  });
+}
+
 }  // namespace
+
+Conversion planNumberParsing(const ColumnType& to, Rounding rounding) {
+  if (to.kind == Kind::Float32) return {parseFloats<float>(to, rounding), true};
+  if (to.kind == Kind::Float64) return {parseFloats<double>(to, rounding), true};
+  return {chain(mapValues<std::string_view, std::string_view>(plainDigits),
+                planNumberConversion(ColumnType::of(Kind::LongDecimal), to, rounding).value().apply),
+          true};
+}
 
 std::optional<Conversion> planNumberConversion(const ColumnType& from, const ColumnType& to,
                                                Rounding rounding) {
   if (to.isExactNumber()) return toExact(from, to, rounding);
-  if (to.isFloat()) return toFloat(from, to.kind, rounding);
-  return std::nullopt;
+  if (to.isFloat()) return toFloat(from, to, rounding);
+  if (to.kind != Kind::LongDecimal) return std::nullopt;
+  if (from.isExactNumber() || from.kind == Kind::LongDecimal) return planLongDecimalConversion(from, to, rounding);
+  if (!from.isFloat()) return std::nullopt;
+  return Conversion{chain(mapToStrings<double>([kind = from.kind](double value) { return shortestDigits(finite(value), kind); }),
+                          planLongDecimalConversion(ColumnType::of(Kind::LongDecimal), to, rounding).apply), true};
 }
 
 }  // namespace waybill

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+
 namespace waybill {
 
 std::string formatDecimal(Int128 unscaled, int scale) {
@@ -19,6 +21,19 @@ std::string formatUuid(UInt128 uuid) {
   std::string text = formatHex(uuid);
   for (const size_t position : {20, 16, 12, 8}) text.insert(position, 1, '-');
   return text;
+}
+
+std::optional<UInt128> parseUuid(std::string_view text) {
+  constexpr std::string_view kPattern = "00000000-0000-0000-0000-000000000000";
+  if (text.size() != kPattern.size()) return std::nullopt;
+  UInt128 uuid = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (kPattern[i] == '-' && text[i] == '-') continue;
+    unsigned digit = 0;
+    if (kPattern[i] == '-' || std::from_chars(&text[i], &text[i] + 1, digit, 16).ec != std::errc()) return std::nullopt;
+    uuid = uuid << 4 | digit;
+  }
+  return uuid;
 }
 
 std::optional<ParsedDecimal> parseDecimal(std::string_view digits, int scale, Rounding rounding) {

@@ -15,6 +15,9 @@ std::string formatDecimal(Int128 unscaled, int scale);
 /// Lower case, with the usual four hyphens.
 std::string formatUuid(UInt128 uuid);
 
+/// Reads that form, in either letter case.
+std::optional<UInt128> parseUuid(std::string_view text);
+
 /// 32 lower-case hex digits.
 std::string formatHex(UInt128 number);
 

@@ -120,22 +120,24 @@ void Chunker::watchLatest() {
 void Chunker::cut(std::span<const size_t> sizes) {
   const Limits& limits = job_.limits;
   const size_t chunkBytes = plan_.budget.chunkBytes;
+  const size_t framing = encoder_->framingBytes(sizes.size());
   const size_t largestShared =
       std::min<size_t>(limits.maxRowBytes.value_or(Limits::kLoneRowBytes), chunkBytes);
   for (size_t begin = 0; begin < sizes.size();) {
     const bool alone = sizes[begin] > largestShared;
     if (sizes[begin] > limits.maxRowBytes.value_or(SIZE_MAX)) refuseLargeRow(begin, sizes[begin]);
-    if (open_ && (alone || open_->size + sizes[begin] > chunkBytes)) finish();
-    if (!open_) open_ = outlet_.borrow(sizes[begin]);
+    if (open_ && (alone || open_->size + framing + sizes[begin] > chunkBytes)) finish();
+    if (!open_) open_ = outlet_.borrow(framing + sizes[begin]);
 
     const size_t last =
         alone ? begin + 1 : std::min<size_t>(sizes.size(), begin + limits.maxRows - open_->digest.rows);
-    const size_t room = open_->capacity - open_->size;
+    const size_t room = open_->capacity - open_->size - framing;
     size_t bytes = sizes[begin];
     size_t end = begin + 1;
     for (; end < last && sizes[end] <= largestShared && bytes + sizes[end] <= room; ++end)
       bytes += sizes[end];
 
+    bytes += encoder_->framingBytes(end - begin);
     encodedBytes_ += bytes;
     if (encodedBytes_ > limits.maxTotalEncodedBytes.value_or(UINT64_MAX)) {
       throw Error(

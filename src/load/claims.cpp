@@ -22,13 +22,22 @@ std::string hashJob(const LoadJob& job) {
     const auto addOne = [&](const std::string& part) { text += fmt::format("{}:{}", part.size(), part); };
     (addOne(fmt::format("{}", parts)), ...);
   };
+  // Journals hold the hash, so an option that a job does not use must leave it as it is.
+  const auto addIfSet = [&]<class... Parts>(std::string_view label, const Parts&... parts) {
+    if (((parts != Parts{}) || ...)) add(label, parts...);
+  };
   add(job.source.database, job.source.user, job.sourceTable.schema, job.sourceTable.name, job.sourceQuery,
       job.sourceFinal, job.requireEmptyTarget, job.timeZone.name(), static_cast<int>(job.verification));
   for (const auto& [name, value] : job.source.settings) add("setting", name, value);
   for (const ColumnOptions& column : job.columns) {
     add("column", column.name, column.exclude, column.rename, column.type, column.asJson,
         static_cast<int>(column.rules.rounding), column.rules.pad);
+    addIfSet("as", column.asText, column.length, static_cast<int>(column.rules.offsets), static_cast<int>(column.rules.zeroDates));
   }
+  addIfSet("rules", static_cast<int>(job.rules.rounding), job.rules.pad, static_cast<int>(job.rules.offsets), static_cast<int>(job.rules.zeroDates), job.stringLength);
+  addIfSet("read", job.lockSource, job.quietSource);
+  addIfSet("design", job.design.partitionBy, job.design.engine);
+  for (const std::string& item : job.design.orderBy) add("order", item);
   for (const Gate& gate : job.gates) {
     add("gate", gate.id, static_cast<int>(gate.type), gate.blocking, gate.onSource, gate.threshold,
         gate.tolerance, gate.toleranceIsPercent, gate.maxAge.count(), gate.sql);
@@ -84,10 +93,13 @@ RunRecord endRun(Journal& journal, RunRecord run, const std::string& reason) {
   return run;
 }
 
-void closeRun(Journal& journal, RunRecord run) {
+std::optional<std::string> closeRun(Journal& journal, RunRecord run) {
+  std::optional<std::string> displaced = run.isPublished() ? journal.findDisplacedRows(run.key) : std::nullopt;
   journal.dropStages(run.key);
   run.closed = true;
+  run.error = displaced.value_or(run.error);
   store(journal, run, run.state);
+  return displaced;
 }
 
 Claims::Claims(const LoadJob& job, Journal& journal, LoadObserver& observer,
@@ -182,7 +194,10 @@ Inheritance Claims::recover() {
     journal_.unlockClaims();
     for (const RunRecord& run : ended) {
       Problems problems;
-      if (collectFailure(problems, [&] { closeRun(journal_, run); })) continue;
+      const auto close = [&] {
+        if (const auto displaced = closeRun(journal_, run)) warnings_.push_back(fmt::format("run {}: {}", run.runId, *displaced));
+      };
+      if (collectFailure(problems, close)) continue;
       warnings_.push_back(fmt::format("the stages of run {} are left for a later run to drop: {}", run.runId,
                                       problems.messages()[0]));
     }

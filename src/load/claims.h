@@ -63,7 +63,7 @@ bool isAlive(Journal& journal, const RunRecord& run, bool waitForKilled);
 
 /// Ends a run that was taken over: as succeeded if it has published, or else as failed for `reason`.
 RunRecord endRun(Journal& journal, RunRecord run, const std::string& reason);
-/// Drops the stages of an ended run, and closes it.
-void closeRun(Journal& journal, RunRecord run);
+/// Drops the stages of an ended run, and closes it. Gives what `Journal::findDisplacedRows` says.
+std::optional<std::string> closeRun(Journal& journal, RunRecord run);
 
 }  // namespace waybill

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/text_form.h"
 #include "core/unicode.h"
 
 namespace waybill {
@@ -44,15 +45,57 @@ const SourceColumn* findWindowColumn(const std::string& name, const SourceTable&
   return nullptr;
 }
 
-bool isReadable(const SourceColumn& column, const ColumnOptions& options, Problems& problems) {
-  if (column.type && column.nested == options.asJson) return true;
+bool isReadable(const SourceColumn& column, const ColumnOptions& options, bool sameDatabase, Problems& problems) {
+  if (column.type && (column.nested == options.asJson || (column.nested && sameDatabase))) return true;
   std::string_view advice = "`as: json` is only for Array, Map, Tuple, JSON and their like";
   if (column.nested)
-    advice = "to load it as JSON text, set `as: json` for it under `columns` in a manifest, or exclude it";
+    advice = "to load it as JSON text, set `as: json` for it under `columns` in a manifest (--as-json), or exclude it";
   if (!column.type)
     advice = "waybill cannot read that type, so exclude the column or cast it in `source.query`";
   problems.add(fmt::format("column {} is {}; {}", column.name, column.declaredType, advice));
   return false;
+}
+
+ValueRules withDefaults(ValueRules rules, const ValueRules& defaults) {
+  if (rules.rounding == Rounding::Refuse) rules.rounding = defaults.rounding;
+  if (rules.offsets == Offsets::Refuse) rules.offsets = defaults.offsets;
+  if (rules.zeroDates == ZeroDates::Refuse) rules.zeroDates = defaults.zeroDates;
+  rules.pad = rules.pad || defaults.pad;
+  return rules;
+}
+
+/// Counted in UTF-16 units, so that no database doubles it for the characters that take two.
+ColumnType textOfLength(uint32_t length, bool nullable) {
+  return {.kind = Kind::Text, .nullable = nullable, .maxBytes = length * 2, .codePage = ColumnType::kUtf16};
+}
+
+/// The values that a new column must hold, once the user's options are applied.
+ColumnType wantedValues(ColumnType type, const ColumnOptions& options, const ValueRules& rules, uint32_t stringLength) {
+  if (type.zeroDates && rules.zeroDates == ZeroDates::Null) {
+    type.nullable = true;
+    type.zeroDates = false;
+  }
+  if (rules.offsets == Offsets::Drop) type.keepsOffset = false;
+  const bool asText = options.asText || (type.keepsOffset && rules.offsets == Offsets::Text) ||
+                      (type.zeroDates && rules.zeroDates == ZeroDates::Text);
+  if (asText && type.kind == Kind::Binary) type = textOfLength(type.maxBytes, type.nullable);
+  if (asText && !type.isString()) type = textOfLength(textFormLength(type), type.nullable);
+
+  const uint32_t length = options.length != 0 ? options.length : type.mostCharacters() == 0 ? stringLength : 0;
+  if (length == 0 || !type.isString()) return type;
+  if (type.kind == Kind::Text) return textOfLength(length, type.nullable);
+  return {.kind = Kind::Binary, .nullable = type.nullable, .maxBytes = length};
+}
+
+SelectedColumn select(const LoadJob& job, const SourceColumn& column, const ColumnOptions& options, Problems& problems) {
+  const ValueRules rules = withDefaults(options.rules, job.rules);
+  ColumnRequest request{options.rename.empty() ? column.name : options.rename,
+                        wantedValues(column.type.value(), options, rules, job.stringLength), options.type};
+  if (options.length != 0 && !request.sourceType.isString())
+    problems.add(fmt::format("column {} is {}, and `length` is only for strings", column.name, column.declaredType));
+  const bool asksForNothing = options.type.empty() && !options.asJson && !options.asText && request.sourceType == column.type;
+  if (job.source.kind == job.target.kind && asksForNothing) request.nativeType = column.declaredType;
+  return {.request = std::move(request), .rules = rules};
 }
 
 }  // namespace
@@ -77,15 +120,18 @@ std::vector<SelectedColumn> selectColumns(const LoadJob& job, const SourceTable&
     if (options.exclude || (column.onRequest && !named && &column != window && !targetHas(column.name)))
       continue;
     ++wanted;
-    if (!isReadable(column, options, problems)) continue;
+    if (!isReadable(column, options, job.source.kind == job.target.kind, problems)) continue;
 
-    const std::string& name = options.rename.empty() ? column.name : options.rename;
+    SelectedColumn chosen = select(job, column, options, problems);
+    const std::string& name = chosen.request.name;
     if (const auto [taken, isNew] = takenNames.emplace(foldCase(name), column.name); !isNew) {
       problems.add(fmt::format("columns {} and {} would both go into {}; rename or exclude one",
                                taken->second, column.name, name));
       continue;
     }
-    selected.push_back({index, {name, *column.type, options.type}, options.rules, &column == window});
+    chosen.sourceIndex = index;
+    chosen.isWindow = &column == window;
+    selected.push_back(std::move(chosen));
   }
   if (wanted == 0) problems.add("every column is excluded, so there is nothing to load");
   return selected;

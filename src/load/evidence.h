@@ -39,6 +39,7 @@ struct Evidence {
   std::string sourceVersion;
   bool targetExisted = false;
   std::string targetShape;
+  TableDesign design;
   std::vector<StagedColumn> columns;
   std::optional<size_t> windowColumn;
   bool hashed = true;

@@ -139,6 +139,7 @@ class Load {
                 .sourceVersion = plan.source->serverVersion,
                 .targetExisted = target_->exists,
                 .targetShape = plan.targetPlan.shape,
+                .design = plan.design,
                 .windowColumn = plan.windowColumn,
                 .hashed = plan.hashes};
     for (const PlannedColumn& column : plan.columns)
@@ -171,7 +172,7 @@ class Load {
       requests.push_back({.name = name, .declaredType = type});
     Problems problems;
     target_ = sink_.inspect();
-    TargetPlan plan = sink_.prepare(requests, {}, job_.window.has_value(), problems);
+    TargetPlan plan = sink_.prepare(requests, evidence.design, job_.window.has_value(), problems);
     if (plan.shape != evidence.targetShape || (evidence.targetExisted && !target_->exists)) {
       throw Error(ErrorKind::Failed,
                   fmt::format("target {} has changed since its stages were filled", report_.target));
@@ -189,11 +190,15 @@ class Load {
     const std::string& key = run_->claimed().key;
     report_.receipt = run_->withJournal([&](Journal& journal) { return journal.receiptOfRun(key); });
     if (!report_.receipt) throw Error(ErrorKind::Failed, "the run's receipt is missing from the target");
+    const std::optional<std::string> displaced = run_->withJournal([&](Journal& journal) { return journal.findDisplacedRows(key); });
+    if (displaced) {
+      report_.failure = {ErrorKind::Failed, *displaced, "The load is published. Those rows are not in the target until you put them back."};
+    }
     const bool closed = dropStages();
     tidy("old runs are left for a later run to prune", [](Journal& journal) { journal.prune(kRunsKeptFor); });
     observer_.saveEvidence(currentReport());
     run_->advance(RunState::EvidenceComplete, newEvidence);
-    run_->end(RunState::Succeeded, "", closed);
+    run_->end(RunState::Succeeded, displaced.value_or(""), closed);
   }
 
   bool dropStages() {
@@ -213,6 +218,7 @@ class Load {
   }
 
   void fail(const Error& error) {
+    if (report_.failure) report_.warnings.push_back(report_.failure->message);
     report_.failure = {error.kind(), error.what(), "The target is unchanged."};
     if (run_) leaveJournalTrue(error);
     describeAftermath();

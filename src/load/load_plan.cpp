@@ -8,6 +8,7 @@
 #include "core/number_text.h"
 #include "core/unicode.h"
 #include "load/column_selection.h"
+#include "load/design_plan.h"
 #include "load/window_plan.h"
 
 namespace waybill {
@@ -123,12 +124,13 @@ LoadPlan admit(const LoadJob& job, TableSource& source, StagedSink& sink, std::o
   if (plan.source)
     selected = selectColumns(job, *plan.source, plan.target ? &*plan.target : nullptr, problems);
   if (!plan.target) return plan;
+  if (plan.source && !plan.target->exists) plan.design = planDesign(job, *plan.source, selected);
 
   std::vector<ColumnRequest> requests;
   requests.reserve(selected.size());
   for (const SelectedColumn& column : selected) requests.push_back(column.request);
   collectFailure(problems, [&] {
-    plan.targetPlan = sink.prepare(requests, {}, job.window.has_value(), problems);
+    plan.targetPlan = sink.prepare(requests, plan.design, job.window.has_value(), problems);
     planColumns(job, selected, plan, problems);
     if (plan.windowColumn) checkWindow(job, plan.columns[*plan.windowColumn], problems);
     if (!requests.empty()) planGates(job, requests, plan, problems);

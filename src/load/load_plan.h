@@ -24,6 +24,7 @@ struct PlannedColumn {
 struct LoadPlan {
   std::optional<SourceTable> source;
   std::optional<TargetTable> target;
+  TableDesign design;  ///< Empty if the target exists.
   TargetPlan targetPlan;
   std::vector<PlannedColumn> columns;
   std::optional<size_t> windowColumn;  ///< Position in `columns`.

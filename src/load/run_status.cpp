@@ -59,8 +59,8 @@ std::vector<RunStatus> abortRuns(const LoadJob& job, Journal& journal) {
     }
   }
   journal.unlockClaims();
-  for (const RunStatus& status : statuses) {
-    if (status.run.closed) closeRun(journal, status.run);
+  for (RunStatus& status : statuses) {
+    if (status.run.closed) status.run.error = closeRun(journal, status.run).value_or(status.run.error);
   }
   return statuses;
 }

@@ -10,7 +10,7 @@ namespace waybill {
 namespace {
 
 ReadRequest requestFor(const LoadJob& job, const LoadPlan& plan) {
-  ReadRequest request{.maxBlockBytes = plan.budget.blockBytes};
+  ReadRequest request{.maxBlockBytes = plan.budget.blockBytes, .maxConnections = plan.budget.workers};
   for (const PlannedColumn& column : plan.columns) request.columns.push_back(column.sourceIndex);
   if (plan.windowColumn) {
     const PlannedColumn& column = plan.columns[*plan.windowColumn];
