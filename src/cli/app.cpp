@@ -7,6 +7,8 @@
 
 #include "cli/build_info.h"
 #include "cli/commands.h"
+#include "manifest/choices.h"
+#include "manifest/text.h"
 
 namespace waybill::cli {
 namespace {
@@ -158,7 +160,7 @@ class CommandLine {
                    [this] { return copyCommand(copy_, output_, interruption); });
     copy.add_option("SOURCE_URL", copy_.sourceUrl, "A URL, a variable that holds one, or a connection id")
         ->required();
-    copy.add_option("TABLE", copy_.sourceTable, "name or database.name")->required();
+    copy.add_option("TABLE", copy_.sourceTable, "name or schema.name")->required();
     copy.add_option("TARGET_URL", copy_.targetUrl, "As SOURCE_URL")->required();
     copy.add_option("TARGET_TABLE", copy_.targetTable, "name or schema.name; the source's name if left out");
     copy.add_flag("--replace", copy_.replace, "Replace all the target's rows");
@@ -168,6 +170,11 @@ class CommandLine {
     copy.add_option("--interval-end", copy_.intervalEnd, "The first instant after the window");
     copy.add_option("--timezone", copy_.timeZone, "What columns without a zone hold; UTC by default");
     copy.add_flag("--final", copy_.final, "Read a Replacing, Summing or Collapsing table with FINAL");
+    copy.add_flag("--lock-source", copy_.lockSource,
+                  "Where the source has no snapshots, keep writers out during the read");
+    copy.add_flag("--quiet-source", copy_.quietSource,
+                  "Nothing writes to the source, so it may be read without one snapshot");
+    copy.add_flag("--exclusive-writer", copy_.exclusiveWriter, "Only waybill writes to the target table");
     copy.add_option("--run-id", copy_.runId, "Names the run; an id publishes at most once");
     copy.add_option("--parallelism", copy_.parallelism, "Connections that write stages")
         ->check(CLI::Range(1, 64))
@@ -179,10 +186,49 @@ class CommandLine {
     copy.add_option("--lock-timeout", copy_.lockTimeout,
                     "How long to wait for the target's lock; 60s by default");
     addLoadOutputOptions(copy);
+    addValueOptions(copy);
+    addDesignOptions(copy);
   }
 
-  CLI::App app_{"Loads ClickHouse tables into SQL Server: exact, verified by content, published atomically.",
-                "waybill"};
+  void addValueOptions(CLI::App& copy) {
+    const auto addRule = [&](const char* name, std::string& word, std::string_view words,
+                             const char* purpose) {
+      const manifest::Words choices = manifest::split(words, ' ');
+      copy.add_option(name, word, purpose)
+          ->check(CLI::IsMember(std::vector<std::string>(choices.begin(), choices.end())))
+          ->group("Values");
+    };
+    addRule("--rounding", copy_.rounding, manifest::kRoundingWords,
+            "For digits that the target has no room for");
+    addRule("--offsets", copy_.offsets, manifest::kOffsetsWords,
+            "For UTC offsets that the target has no room for");
+    addRule("--zero-dates", copy_.zeroDates, manifest::kZeroDatesWords,
+            "For zero dates, if the target has none");
+    const auto addColumns = [&](const char* name, std::vector<std::string>& columns, const char* purpose) {
+      copy.add_option(name, columns, purpose)->type_name("COLUMN")->allow_extra_args(false)->group("Values");
+    };
+    addColumns("--as-text", copy_.asText, "Load this column as text; may be repeated");
+    addColumns("--as-json", copy_.asJson, "Load this nested column as JSON text; may be repeated");
+  }
+
+  void addDesignOptions(CLI::App& copy) {
+    const char* group = "A table that is created";
+    copy.add_option("--order-by", copy_.orderBy,
+                    "Columns or expressions, with commas; the source's key by default")
+        ->allow_extra_args(false)
+        ->group(group);
+    copy.add_option("--partition-by", copy_.partitionBy, "In the target's SQL")->group(group);
+    copy.add_option("--engine", copy_.engine, "The table engine, in ClickHouse or MariaDB")->group(group);
+    copy.add_option("--string-length", copy_.stringLength,
+                    "For string columns whose source declares no length")
+        ->check(CLI::Range(1, INT32_MAX))
+        ->group(group);
+  }
+
+  CLI::App app_{
+      "Moves tables between ClickHouse, SQL Server and MariaDB: exact, verified by content, published "
+      "atomically.",
+      "waybill"};
   std::function<int()> chosen_;
   OutputOptions output_;
   ManifestArguments manifest_;

@@ -38,6 +38,18 @@ struct CopyArguments {
   std::string targetTable;
   bool replace = false;
   bool final = false;
+  bool lockSource = false;
+  bool quietSource = false;
+  bool exclusiveWriter = false;
+  std::string rounding;
+  std::string offsets;
+  std::string zeroDates;
+  std::vector<std::string> asText;
+  std::vector<std::string> asJson;
+  std::vector<std::string> orderBy;
+  std::string partitionBy;
+  std::string engine;
+  uint32_t stringLength = 0;
   std::string windowColumn;
   std::string intervalStart;
   std::string intervalEnd;

@@ -2,8 +2,10 @@
 
 #include "cli/commands.h"
 #include "load/load_plan.h"
+#include "manifest/choices.h"
 #include "manifest/connections.h"
 #include "manifest/table_name_parser.h"
+#include "manifest/text.h"
 #include "manifest/values.h"
 
 namespace waybill::cli {
@@ -33,13 +35,43 @@ TimeZone timeZoneOf(const std::string& name) {
               fmt::format("--timezone {} is not a time zone name such as Europe/Berlin", name));
 }
 
+void readColumnsAndDesign(const CopyArguments& arguments, LoadJob& job) {
+  job.rules = manifest::withRules({}, arguments.rounding, arguments.offsets, arguments.zeroDates);
+  for (const std::string& name : arguments.asText)
+    job.columns.push_back({.name = name, .asText = true, .rules = job.rules});
+  for (const std::string& name : arguments.asJson)
+    job.columns.push_back({.name = name, .asJson = true, .rules = job.rules});
+  job.design = {.partitionBy = arguments.partitionBy, .engine = arguments.engine};
+  for (const std::string& list : arguments.orderBy) {
+    for (const std::string_view entry : manifest::splitExpressions(list))
+      job.design.orderBy.emplace_back(entry);
+  }
+  job.stringLength = arguments.stringLength;
+}
+
+void refuseUnsuitedFlags(const LoadJob& job, Problems& problems) {
+  const auto check = [&](bool given, std::string_view flag, const std::optional<std::string>& objection) {
+    if (given && objection) problems.add(fmt::format("{} {}", flag, *objection));
+  };
+  check(job.sourceFinal, "--final", manifest::objectToFinal(job.source.kind));
+  check(job.lockSource, "--lock-source", manifest::objectToReadMode(job.source.kind));
+  check(job.quietSource, "--quiet-source", manifest::objectToReadMode(job.source.kind));
+  check(job.exclusiveWriter, "--exclusive-writer", manifest::objectToExclusiveWriter(job.target.kind));
+}
+
 LoadJob jobOf(const CopyArguments& arguments) {
   const manifest::Environment environment = manifest::processEnvironment();
-  LoadJob job{.name = "copy", .runId = arguments.runId, .sourceFinal = arguments.final};
+  LoadJob job{.name = "copy",
+              .runId = arguments.runId,
+              .sourceFinal = arguments.final,
+              .lockSource = arguments.lockSource,
+              .quietSource = arguments.quietSource,
+              .exclusiveWriter = arguments.exclusiveWriter};
   Problems problems;
   const auto read = [&](const std::function<void()>& step) { collectFailure(problems, step); };
   read([&] { job.source = manifest::resolveEndpoint(arguments.sourceUrl, std::nullopt, environment); });
   read([&] { job.target = manifest::resolveEndpoint(arguments.targetUrl, std::nullopt, environment); });
+  if (problems.empty()) refuseUnsuitedFlags(job, problems);
   read([&] { job.sourceTable = manifest::parseTableName(arguments.sourceTable); });
   job.targetTable.name = job.sourceTable.name;
   if (!arguments.targetTable.empty())
@@ -54,6 +86,7 @@ LoadJob jobOf(const CopyArguments& arguments) {
     read([&] { job.lockTimeout = manifest::parseDurationArgument("--lock-timeout", arguments.lockTimeout); });
   problems.throwIfAny();
 
+  readColumnsAndDesign(arguments, job);
   job.requireEmptyTarget = !arguments.replace && !job.window;
   job.limits.parallelism = arguments.parallelism;
   job.verification = arguments.verify == "count" ? Verification::Count : Verification::Content;

@@ -14,6 +14,12 @@ bool lacksInterval(const LoadJob& job) {
   return job.window && job.window->start == job.window->end;
 }
 
+std::vector<std::string> notesOf(const LoadPlan& plan) {
+  std::vector<std::string> notes = plan.source ? plan.source->notes : std::vector<std::string>();
+  notes.insert(notes.end(), plan.targetPlan.notes.begin(), plan.targetPlan.notes.end());
+  return notes;
+}
+
 std::string planJson(const LoadJob& job, const LoadPlan& plan, const Problems& problems) {
   Json columns = Json::array();
   for (const PlannedColumn& column : plan.columns) {
@@ -33,7 +39,7 @@ std::string planJson(const LoadJob& job, const LoadPlan& plan, const Problems& p
                  {"window", window},
                  {"columns", columns},
                  {"ddl", orNull(plan.targetPlan.createStatement)},
-                 {"notes", plan.targetPlan.notes},
+                 {"notes", notesOf(plan)},
                  {"verify", plan.hashes ? "content" : "count"},
                  {"workers", plan.budget.workers},
                  {"chunk_bytes", plan.budget.chunkBytes}});
@@ -53,7 +59,7 @@ std::string planPage(const LoadJob& job, const LoadPlan& plan, const Problems& p
                               plan.target ? targetVersion : "not reached")},
        {"replaces", lacksInterval(job) ? scope.window->column + " in a window that the run's interval sets"
                                        : scope.describe()},
-       {"transport", fmt::format("one Native stream, as TDS chunks of up to {} rows or {}, on {} connections",
+       {"transport", fmt::format("chunks of up to {} rows or {}, staged on {} connections",
                                  formatCount(job.limits.maxRows), formatBytes(plan.budget.chunkBytes),
                                  plan.budget.workers)},
        {"verifies", plan.hashes ? "by content" : "by count only"}});
@@ -64,7 +70,7 @@ std::string planPage(const LoadJob& job, const LoadPlan& plan, const Problems& p
   }
   if (!plan.columns.empty()) page.table(mapping);
   if (!plan.targetPlan.createStatement.empty()) page.sql(plan.targetPlan.createStatement);
-  page.list(plan.targetPlan.notes);
+  page.list(notesOf(plan));
   return page.text();
 }
 

@@ -41,8 +41,9 @@ ConnectionParts parseAirflowConnection(std::string_view value) {
     }
   }
   std::erase_if(options, [](const Option& option) {
-    return contains({"driver", "interface", "transport", "client", "compression", "bcppath"},
-                    squash(option.name));
+    return contains(
+        {"driver", "interface", "transport", "client", "compression", "bcppath", "cursor", "localinfile"},
+        squash(option.name));
   });
   parts.options = std::move(options);
   return parts;

@@ -52,6 +52,11 @@ std::optional<ConnectionParts> readFields(std::string_view id, const Environment
     if (const std::string value = field(name); !value.empty())
       parts.options.push_back({std::string(name), value});
   }
+  // Other programs set these for other databases too, as in CLICKHOUSE_SSL.
+  for (const std::string_view name : {"SSL", "SSL_MODE", "SSL_CA", "SSL_VERIFY_SERVER_CERT"}) {
+    if (const std::string value = field(name); !value.empty())
+      parts.options.push_back({std::string(name), value, Database::MariaDb});
+  }
   return parts;
 }
 

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "manifest/address.h"
+#include "manifest/choices.h"
 #include "manifest/json_object.h"
 #include "manifest/text.h"
 #include "manifest/tls_choice.h"
@@ -31,12 +32,9 @@ class OptionReader {
   std::optional<Tls> chosenTls() const { return tls_.result(endpoint_.kind); }
 
   bool tls(Value value) {
-    const std::string word = squash(value);
     const std::map<std::string, Tls> modes{
         {"verify", Tls::Verify}, {"noverify", Tls::NoVerify}, {"off", Tls::Off}, {"strict", Tls::Strict}};
-    if (!modes.contains(word)) return false;
-    tls_.require(modes.at(word), "tls");
-    return true;
+    return requireOneOf(modes, value, "tls");
   }
 
   bool encrypt(Value value) {
@@ -50,11 +48,25 @@ class OptionReader {
     return known;
   }
 
-  bool secure(Value value) {
+  bool secure(Value value) { return encryptIf(value, "secure"); }
+  bool ssl(Value value) { return encryptIf(value, "ssl"); }
+
+  /// MySQL's words and those of MariaDB's drivers. The host name is checked whenever the chain is.
+  bool sslMode(Value value) {
+    const std::map<std::string, Tls> modes{{"disabled", Tls::Off},      {"disable", Tls::Off},
+                                           {"required", Tls::NoVerify}, {"trust", Tls::NoVerify},
+                                           {"verifyca", Tls::Verify},   {"verifyidentity", Tls::Verify},
+                                           {"verifyfull", Tls::Verify}};
+    return requireOneOf(modes, value, "ssl_mode");
+  }
+
+  bool sslVerifyServerCert(Value value) {
     const std::optional<bool> flag = parseFlag(value);
-    if (flag) tls_.encrypt(*flag, "secure");
+    if (flag) tls_.checkCertificate(*flag, "ssl_verify_server_cert");
     return flag.has_value();
   }
+
+  bool charset(Value value) { return contains({"utf8mb4", "utf8", "utf8mb3"}, squash(value)); }
 
   bool trustServerCertificate(Value value) {
     const std::optional<bool> flag = parseFlag(value);
@@ -97,6 +109,18 @@ class OptionReader {
   }
 
  private:
+  bool encryptIf(Value value, std::string_view option) {
+    const std::optional<bool> flag = parseFlag(value);
+    if (flag) tls_.encrypt(*flag, option);
+    return flag.has_value();
+  }
+
+  bool requireOneOf(const std::map<std::string, Tls>& modes, Value value, std::string_view option) {
+    const auto mode = modes.find(squash(value));
+    if (mode != modes.end()) tls_.require(mode->second, option);
+    return mode != modes.end();
+  }
+
   static bool setTimeout(std::chrono::milliseconds& timeout, Value value) {
     timeout = parseTimeSpan(value).value_or(std::chrono::milliseconds(0));
     return timeout.count() > 0 && timeout <= kMaxTimeout;
@@ -135,9 +159,9 @@ struct KnownOption {
 
 constexpr std::string_view kTimeoutForm = "a duration such as 30s or 5m, above zero and at most 24d";
 
-constexpr std::array<KnownOption, 13> kOptions{{
+constexpr std::array<KnownOption, 17> kOptions{{
     {"tls", &OptionReader::tls, "verify, no-verify, off or strict"},
-    {"ca", &OptionReader::ca, "the path of a PEM file"},
+    {"ca", &OptionReader::ca, "the path of a PEM file", {}, "sslca serversslcert"},
     {"database", &OptionReader::database, "a name"},
     {"timeout", &OptionReader::timeout, kTimeoutForm, {}, "querytimeout sendreceivetimeout"},
     {"connect_timeout", &OptionReader::connectTimeout, kTimeoutForm, {}, "logintimeout"},
@@ -149,6 +173,13 @@ constexpr std::array<KnownOption, 13> kOptions{{
     {"instance", &OptionReader::instance, "an instance name", Database::SqlServer},
     {"browser_port", &OptionReader::browserPort, "a number from 1 to 65535", Database::SqlServer},
     {"access_token", &OptionReader::accessToken, "a token", Database::SqlServer},
+    {"ssl", &OptionReader::ssl, "true or false", Database::MariaDb, "usessl"},
+    {"ssl_mode", &OptionReader::sslMode, "disabled, required, verify_ca or verify_identity",
+     Database::MariaDb},
+    {"ssl_verify_server_cert", &OptionReader::sslVerifyServerCert, "true or false", Database::MariaDb,
+     "sslverifycert verifyservercertificate"},
+    {"charset", &OptionReader::charset, "utf8mb4; each column is read and written in its own character set",
+     Database::MariaDb},
 }};
 
 void OptionReader::readScheme(std::string_view scheme) {
@@ -158,6 +189,7 @@ void OptionReader::readScheme(std::string_view scheme) {
 }
 
 void OptionReader::read(const Option& option) {
+  if (option.onlyFor && option.onlyFor != endpoint_.kind) return;
   const std::string name = squash(option.name);
   const auto* known = std::find_if(kOptions.begin(), kOptions.end(), [&](const KnownOption& candidate) {
     return squash(candidate.name) == name || contains(split(candidate.otherNames, ' '), name);
@@ -167,8 +199,7 @@ void OptionReader::read(const Option& option) {
   } else if (known == kOptions.end()) {
     reportUnknown(option);
   } else if (known->onlyFor && known->onlyFor != endpoint_.kind) {
-    problems_.add(fmt::format("option {} is for {} only", known->name,
-                              known->onlyFor == Database::ClickHouse ? "ClickHouse" : "SQL Server"));
+    problems_.add(fmt::format("option {} is for {} only", known->name, productName(*known->onlyFor)));
   } else if (const auto [first, isNew] = seen_.emplace(known->name, option.value); !isNew) {
     if (first->second != option.value) problems_.add(fmt::format("{} is given twice; keep one", known->name));
   } else if (!(this->*known->read)(option.value)) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "manifest/address.h"
+#include "manifest/choices.h"
 #include "manifest/connection_options.h"
 #include "manifest/text.h"
 
@@ -10,6 +11,7 @@ namespace waybill::manifest {
 namespace {
 
 constexpr uint16_t kSqlServerPort = 1433;
+constexpr uint16_t kMariaDbPort = 3306;
 constexpr uint16_t kHttpPort = 8123;
 constexpr uint16_t kHttpsPort = 8443;
 constexpr uint16_t kNativePort = 9000;
@@ -19,17 +21,15 @@ constexpr uint16_t kNativeTlsPort = 9440;
 std::optional<Database> databaseOfScheme(std::string_view scheme, std::optional<Database> assumed,
                                          Problems& problems) {
   const std::string name = squash(scheme.substr(0, scheme.find('+')));
-  if (contains({"clickhouse", "clickhouses", "ch", "http", "https"}, name)) return Database::ClickHouse;
-  if (contains({"mssql", "sqlserver", "microsoftmssql", "odbc"}, name)) return Database::SqlServer;
-  if (contains({"mariadb", "mysql"}, name)) {
-    problems.add(name + ":// is not supported yet; use clickhouse:// or mssql://");
-  } else if (!name.empty() && name != "generic") {
-    problems.add(fmt::format("unknown kind of database {}; use clickhouse:// or mssql://", show(scheme)));
+  if (const std::optional<Database> named = databaseNamed(name)) return named;
+  if (!name.empty() && name != "generic") {
+    problems.add(fmt::format("unknown kind of database {}; use {}", show(scheme), kSchemes));
   } else if (assumed) {
     return assumed;
   } else {
     problems.add(
-        "the connection does not name its database; set DPONE_CONN_<ID>_TYPE to clickhouse or mssql");
+        "the connection does not name its database; set DPONE_CONN_<ID>_TYPE to clickhouse, mssql or "
+        "mariadb");
   }
   return std::nullopt;
 }
@@ -57,7 +57,6 @@ void completeClickHouse(Endpoint& endpoint, std::optional<Tls> tls, Problems& pr
   endpoint.tls = tls.value_or(plain ? Tls::Off : Tls::Verify);
   if (!endpoint.port) endpoint.port = endpoint.tls == Tls::Off ? kHttpPort : kHttpsPort;
   if (endpoint.user.empty()) endpoint.user = "default";
-  if (!endpoint.instance.empty()) problems.add("only SQL Server has named instances");
   if (const uint16_t port = *endpoint.port; port == kNativePort || port == kNativeTlsPort) {
     problems.add(
         fmt::format("port {} is ClickHouse's native protocol; waybill needs the HTTP port, usually {}", port,
@@ -76,6 +75,12 @@ void completeSqlServer(Endpoint& endpoint, std::optional<Tls> tls, Problems& pro
   }
 }
 
+void completeMariaDb(Endpoint& endpoint, std::optional<Tls> tls, Problems& problems) {
+  endpoint.tls = tls.value_or(endpoint.isLoopback() ? Tls::IfRequired : Tls::Verify);
+  if (!endpoint.port) endpoint.port = kMariaDbPort;
+  if (endpoint.user.empty()) problems.add("MariaDB needs a user; write user:password@ before the host");
+}
+
 }  // namespace
 
 Endpoint buildEndpoint(const ConnectionParts& parts, std::optional<Database> assumed, Problems& problems) {
@@ -88,10 +93,12 @@ Endpoint buildEndpoint(const ConnectionParts& parts, std::optional<Database> ass
   endpoint.password = parts.password;
   readAddress(parts, endpoint, problems);
   const std::optional<Tls> tls = applyOptions(parts.scheme, parts.options, endpoint, problems);
-  if (endpoint.kind == Database::ClickHouse) {
-    completeClickHouse(endpoint, tls, problems);
-  } else {
-    completeSqlServer(endpoint, tls, problems);
+  if (endpoint.kind != Database::SqlServer && !endpoint.instance.empty())
+    problems.add("only SQL Server has named instances");
+  switch (endpoint.kind) {
+    case Database::ClickHouse: completeClickHouse(endpoint, tls, problems); break;
+    case Database::SqlServer: completeSqlServer(endpoint, tls, problems); break;
+    case Database::MariaDb: completeMariaDb(endpoint, tls, problems); break;
   }
   return endpoint;
 }

@@ -13,6 +13,7 @@ namespace waybill::manifest {
 struct Option {
   std::string name;
   std::string value;
+  std::optional<Database> onlyFor;  ///< If set, other databases pass over it.
 };
 
 /// A connection as a URL or a set of variables gives it: decoded, but unchecked and without defaults.

@@ -1,5 +1,8 @@
 #include "manifest/connections.h"
 
+#include <fmt/core.h>
+
+#include "manifest/choices.h"
 #include "manifest/connection_id.h"
 #include "manifest/text.h"
 #include "manifest/url.h"
@@ -14,14 +17,15 @@ ConnectionParts findParts(std::string_view argument, const Environment& environm
     if (value && isUrl(trim(*value))) return parseUrl(*value);
     if (auto parts = findConnection(argument, ConnectionStore::Any, environment)) return std::move(*parts);
     if (value) {
-      throw Error(ErrorKind::Usage, "the variable " + std::string(argument) +
-                                        " must hold a URL that starts with clickhouse:// or mssql://");
+      throw Error(ErrorKind::Usage,
+                  fmt::format("the variable {} must hold a URL that starts with {}", argument, kSchemes));
     }
   }
   // Whatever it is, it may be a password in the wrong place.
   throw Error(
       ErrorKind::Usage,
-      "a connection must be a URL (clickhouse://user:password@host/database or mssql://...), the name of "
+      "a connection must be a URL (clickhouse://user:password@host/database, mssql://... or mariadb://...), "
+      "the name of "
       "a variable that holds one, or an id for which DPONE_CONN_<ID>_HOST or AIRFLOW_CONN_<ID> is set");
 }
 

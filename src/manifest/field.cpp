@@ -68,4 +68,15 @@ Field Field::child(const YamlNode* node, std::string path) const {
   return field;
 }
 
+Field eitherOf(const Field& usual, const Field& other) {
+  if (!usual.given()) return other.given() ? other : usual;
+  if (other.given()) other.complain(fmt::format("repeats {}; keep one", usual.path()));
+  return usual;
+}
+
+bool readFlagUnless(const Field& flag, const std::optional<std::string>& objection) {
+  if (flag.flag() && objection) flag.complain(*objection);
+  return flag.flag();
+}
+
 }  // namespace waybill::manifest

@@ -57,4 +57,9 @@ class Field {
   bool reported_ = false;
 };
 
+/// Whichever of two places for one key is given, or else `usual`. Complains if both are.
+Field eitherOf(const Field& usual, const Field& other);
+/// The flag's value. Complains if it is on although there is an objection.
+bool readFlagUnless(const Field& flag, const std::optional<std::string>& objection);
+
 }  // namespace waybill::manifest

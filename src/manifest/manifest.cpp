@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/error.h"
+#include "manifest/choices.h"
 #include "manifest/schema_check.h"
 #include "manifest/sections.h"
 #include "manifest/table_name_parser.h"
@@ -41,16 +42,15 @@ bool namesTable(const Field& table) {
 
 /// A key of `source` that may also stand under its `options`.
 Field sourceKey(const Field& source, std::string_view key) {
-  Field option = source["options"][key];
-  if (!source[key].given()) return option.given() ? option : source[key];
-  if (option.given()) option.complain(fmt::format("repeats source.{}; keep one", key));
-  return source[key];
+  return eitherOf(source[key], source["options"][key]);
 }
 
 void readSource(const Field& source, const RunValues& run, LoadJob& job) {
   const Field query = sourceKey(source, "query");
   const Field final = sourceKey(source, "final");
-  job.sourceFinal = final.flag();
+  job.sourceFinal = readFlagUnless(final, objectToFinal(job.source.kind));
+  job.lockSource = readFlagUnless(sourceKey(source, "lock"), objectToReadMode(job.source.kind));
+  job.quietSource = readFlagUnless(sourceKey(source, "quiet"), objectToReadMode(job.source.kind));
   if (!query.given()) {
     if (!namesTable(source["table"])) source.complain("needs a table with a name, or a query");
     return;
@@ -101,7 +101,8 @@ void readLoad(const Field& root, const RunValues& run, const Environment& enviro
     source.complain("is required");
   }
   job.timeZone = readTimeZone(root["timezone"], strategy["window"]["timezone"]);
-  job.columns = readColumns(root);
+  readColumns(root, job);
+  readDesign(root["sink"], job);
   job.gates = readGates(root["quality"]["gates"], run);
   job.limits = readLimits(root);
   if (root["verify"].text() == "count") job.verification = Verification::Count;

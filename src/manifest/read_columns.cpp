@@ -1,31 +1,38 @@
 #include <map>
 
+#include "manifest/choices.h"
 #include "manifest/sections.h"
 #include "manifest/text.h"
 
 namespace waybill::manifest {
 namespace {
 
-ColumnOptions readColumn(const Field& column) {
-  ColumnOptions options{.name = column.key(),
-                        .exclude = column["exclude"].flag(),
-                        .rename = column["rename"].text(),
-                        .type = std::string(trim(column["type"].text())),
-                        .asJson = column["as"].text() == "json",
-                        .rules = {.pad = column["pad"].flag()}};
-  if (column["rounding"].text() == "nearest") options.rules.rounding = Rounding::Nearest;
-  if (column["rounding"].text() == "truncate") options.rules.rounding = Rounding::Truncate;
-  return options;
+ValueRules readRules(const Field& section, ValueRules rules) {
+  if (section["pad"].given()) rules.pad = section["pad"].flag();
+  return withRules(rules, section["rounding"].text(), section["offsets"].text(),
+                   section["zero_dates"].text());
+}
+
+ColumnOptions readColumn(const Field& column, const ValueRules& defaults) {
+  return {.name = column.key(),
+          .exclude = column["exclude"].flag(),
+          .rename = column["rename"].text(),
+          .type = std::string(trim(column["type"].text())),
+          .asJson = column["as"].text() == "json",
+          .asText = column["as"].text() == "text",
+          .length = static_cast<uint32_t>(column["length"].count().value_or(0)),
+          .rules = readRules(column, defaults)};
 }
 
 }  // namespace
 
-std::vector<ColumnOptions> readColumns(const Field& root) {
-  std::vector<ColumnOptions> columns;
+void readColumns(const Field& root, LoadJob& job) {
+  job.rules = readRules(root["column_defaults"], {});
+  std::vector<ColumnOptions>& columns = job.columns;
   std::map<std::string, size_t> positions;
   const auto named = [&](const std::string& name) -> ColumnOptions& {
     const auto [position, isNew] = positions.emplace(name, columns.size());
-    if (isNew) columns.push_back({.name = name});
+    if (isNew) columns.push_back({.name = name, .rules = job.rules});
     return columns[position->second];
   };
 
@@ -34,20 +41,22 @@ std::vector<ColumnOptions> readColumns(const Field& root) {
     if (type.find('(') != std::string::npos && type.find(')') == std::string::npos) {
       column["type"].complain("has no closing ); inside { }, put a type with a comma in quotes");
     }
-    named(column.key()) = readColumn(column);
+    if (!type.empty() && column["length"].given())
+      column["length"].complain("does not go with type; keep one");
+    named(column.key()) = readColumn(column, job.rules);
   }
   for (const Field& excluded : root["source"]["options"]["exclude_columns"].children()) {
     named(excluded.text()).exclude = true;
   }
   for (const Field& column : root["sink"]["options"]["physical_design"]["columns"].children()) {
-    const Field type = column["target_type"]["mssql"];
-    if (!type.isText()) continue;
-    ColumnOptions& options = named(column.key());
-    if (!options.type.empty() && options.type != type.text())
-      type.complain("differs from the type under columns; keep one");
-    options.type = type.text();
+    for (const Field& type : column["target_type"].children()) {
+      if (!type.isText() || databaseNamed(type.key()) != job.target.kind) continue;
+      ColumnOptions& options = named(column.key());
+      if (!options.type.empty() && options.type != type.text())
+        type.complain("differs from the type under columns; keep one");
+      options.type = type.text();
+    }
   }
-  return columns;
 }
 
 }  // namespace waybill::manifest

@@ -1,5 +1,7 @@
 #include "manifest/schema.h"
 
+#include "manifest/choices.h"
+
 namespace waybill::manifest {
 namespace {
 
@@ -55,9 +57,9 @@ constexpr std::string_view kKafkaOptions =
     "max_empty_polls max_records time_window_start_ms time_window_end_ms key delivery deletes "
     "schema_registry";
 
-Keys endpoint(std::string_view type, std::string_view otherTypes) {
+Keys endpoint() {
   return Keys()
-      .choice("type", type, otherTypes)
+      .choice("type", "clickhouse mssql sqlserver mariadb mysql", "postgres bigquery kafka api")
       .add("url connection_id", Kind::Text)
       .choice("connection_type", "env airflow", "vault params")
       .section(
@@ -111,7 +113,7 @@ Keys source() {
       Keys()
           .section("native_transfer", nativeTransfer())
           .section("query", query, Kind::SectionOrText)
-          .add("final", Kind::Flag)
+          .add("final lock quiet", Kind::Flag)
           .add("exclude_columns", Kind::TextList)
           .refuse("columns", "list the others under exclude_columns, or select these in source.query")
           .refuse("custom_predicate source_custom_predicate portable_scope", "filter in source.query")
@@ -129,9 +131,9 @@ Keys source() {
               "cleanup_prefix cleanup_prefix_dry_run type_fidelity source_materialization pre_sql post_sql "
               "hooks")
           .refuse(kKafkaOptions);
-  return endpoint("clickhouse", "mssql sqlserver mariadb mysql postgres bigquery kafka api")
+  return endpoint()
       .section("query", query, Kind::SectionOrText)
-      .add("final", Kind::Flag)
+      .add("final lock quiet", Kind::Flag)
       .section("options", options)
       .refuse("api_type");
 }
@@ -152,19 +154,30 @@ Keys strategy() {
       .refuse("unique_key merge_policy duplicate_policy mutations_sync diff scd2 cdc backfill");
 }
 
+Keys tableDesign(Keys keys) {
+  return keys.add("order_by", Kind::CommaList).add("partition_by engine", Kind::Text);
+}
+
 Keys sink() {
+  constexpr std::string_view kCreateIt = "create the target table yourself";
+  const Keys clickHouse = tableDesign({}).refuse(
+      "cluster ddl_scope access_table table_settings settings ttl nullability low_cardinality", kCreateIt);
+  const Keys storage = Keys()
+                           .section("clickhouse", clickHouse)
+                           .add("mssql mariadb mysql postgres bigquery kafka", Kind::Ignored);
   const Keys targetType =
-      Keys().add("mssql", Kind::Text).add("postgres clickhouse bigquery kafka", Kind::Ignored);
+      Keys().add("mssql clickhouse mariadb mysql", Kind::Text).add("postgres bigquery kafka", Kind::Ignored);
   const Keys design = Keys()
                           .section("columns", Keys().section("target_type", targetType), Kind::SectionMap)
                           .refuseUnless("true", "enabled apply_runtime")
                           .refuseUnless("auto explicit", "mode")
-                          .refuse("apply reconciliation migration partitioning indexes storage",
-                                  "create the target table yourself");
+                          .section("storage", storage)
+                          .refuse("apply reconciliation migration partitioning indexes", kCreateIt);
   constexpr std::string_view kNoLineage = "waybill adds no columns to a table";
   const Keys options =
       Keys()
           .section("physical_design", design)
+          .add("exclusive_writer", Kind::Flag)
           .add("table_description table_labels log_sample_rows", Kind::Ignored)
           .refuseUnless("false", "lineage include_technical_columns", kNoLineage)
           .refuseUnless("forbidden", "technical_columns", kNoLineage)
@@ -176,18 +189,28 @@ Keys sink() {
               "external_artifact_store_path dedup_expression dedup_target soft_delete load_governance "
               "normalization data_product bulk clickhouse_bulk pre_sql post_sql hooks")
           .refuse(kKafkaOptions);
-  return endpoint("mssql sqlserver", "clickhouse mariadb mysql postgres bigquery kafka")
+  return tableDesign(endpoint())
+      .add("string_length", Kind::Count, 1, INT32_MAX)
+      .add("exclusive_writer", Kind::Flag)
       .section("strategy", strategy())
       .section("options", options)
-      .refuse("staging", "waybill keeps its stages in the target database");
+      .refuse("staging", "waybill keeps its stages on the target's server");
+}
+
+Keys valueRules() {
+  return Keys()
+      .choice("rounding", kRoundingWords)
+      .add("pad", Kind::Flag)
+      .choice("offsets", kOffsetsWords)
+      .choice("zero_dates", kZeroDatesWords);
 }
 
 Keys column() {
-  return Keys()
-      .add("exclude pad", Kind::Flag)
+  return valueRules()
+      .add("exclude", Kind::Flag)
       .add("rename type", Kind::Text)
-      .choice("as", "json")
-      .choice("rounding", "nearest truncate");
+      .choice("as", "text json")
+      .add("length", Kind::Count, 1, INT32_MAX);
 }
 
 Keys quality() {
@@ -217,6 +240,7 @@ Keys manifest() {
       .section("source", source())
       .section("sink", sink())
       .section("columns", column(), Kind::SectionMap)
+      .section("column_defaults", valueRules())
       .section("quality", quality())
       .choice("verify", "content count")
       .add("memory_limit", Kind::Size, kMiB)
@@ -228,7 +252,7 @@ Keys manifest() {
           "kind defaults schemas vars naming authoring convention conventions registry registries validation",
           "it belongs to batch manifests; write one manifest for each table")
       .refuse("depends_on task_group gitops", "schedule jobs in Airflow")
-      .refuse("state", "waybill keeps its journal in the target database")
+      .refuse("state", "waybill keeps its journal on the target's server")
       .refuse("transforms", "transform in source.query")
       .refuse("schema_contract", "set types under columns")
       .refuseUnless("false", "reconciliation")

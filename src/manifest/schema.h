@@ -12,7 +12,8 @@ namespace waybill::manifest {
 struct Key {
   enum class Kind {
     Text,
-    TextList,  ///< One text counts as a list of one.
+    TextList,   ///< One text counts as a list of one.
+    CommaList,  ///< As TextList, but one text is split at its commas.
     Flag,
     Choice,    ///< One of `choices`, in any letter case.
     Count,     ///< From `least` to `most`.

@@ -102,6 +102,7 @@ class Checker {
       case Kind::SectionList: return checkSectionList(key, node, path);
       case Kind::SectionMap: return checkSectionMap(key, node, path);
       case Kind::TextList: return checkTextList(node, path);
+      case Kind::CommaList: return checkCommaList(node, path);
       default: return checkScalar(key, node, path);
     }
   }
@@ -139,11 +140,25 @@ class Checker {
       reject(node, path + " must be a list of texts or numbers, without null");
   }
 
+  void checkCommaList(YamlNode& node, const std::string& path) {
+    if (node.shape == Shape::Text) {
+      for (const std::string_view entry : splitExpressions(node.text))
+        node.children.push_back({.shape = Shape::Text, .line = node.line, .text = std::string(entry)});
+      node.shape = Shape::List;
+    }
+    checkTextList(node, path);
+  }
+
   void checkScalar(const Key& key, YamlNode& node, const std::string& path) {
     if (node.shape == Shape::List || node.shape == Shape::Map) {
       return reject(
           node, fmt::format("{} must be {}, not a list or a map; put text that starts with [ or {{ in quotes",
                             path, describeForm(key)));
+    }
+    // YAML takes a bare `null` for no value.
+    if (node.shape == Shape::Null && contains(key.choices, "null")) {
+      node.shape = Shape::Text;
+      node.text = "null";
     }
     if (trim(node.text).empty()) return reject(node, path + " has no value");
     if (key.kind == Kind::Choice) node.text = toLower(trim(node.text));

@@ -13,12 +13,15 @@
 /// something only if the report stays empty.
 namespace waybill::manifest {
 
-/// `side` is `source` or `sink`, and `kind` the only database allowed there.
-Endpoint readEndpoint(const Field& side, Database kind, const Environment& environment);
+/// `side` is `source` or `sink`, and `assumed` its database if neither `type` nor the connection says.
+Endpoint readEndpoint(const Field& side, Database assumed, const Environment& environment);
 std::optional<Window> readWindow(const Field& strategy, const RunValues& run);
 /// Refuses a query that is cut to the run's interval when the window is wider.
 void checkQueryCoversWindow(const Field& query, const Window& window, const RunValues& run);
-std::vector<ColumnOptions> readColumns(const Field& root);
+/// Sets the columns and the rules, once the target is known.
+void readColumns(const Field& root, LoadJob& job);
+/// Sets how the target is created and written, once it is known.
+void readDesign(const Field& sink, LoadJob& job);
 std::vector<Gate> readGates(const Field& gates, const RunValues& run);
 Limits readLimits(const Field& root);
 

@@ -55,6 +55,24 @@ Words split(std::string_view text, char separator) {
   return pieces;
 }
 
+Words splitExpressions(std::string_view text) {
+  Words pieces;
+  size_t start = 0;
+  int depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '\'' || c == '"' || c == '`') at = std::min(text.find(c, at + 1), text.size());
+    if (c == '(' || c == '[') ++depth;
+    if (c == ')' || c == ']') --depth;
+    if (c != ',' || depth != 0) continue;
+    pieces.push_back(trim(text.substr(start, at - start)));
+    start = at + 1;
+  }
+  pieces.push_back(trim(text.substr(start)));
+  std::erase(pieces, "");
+  return pieces;
+}
+
 bool isWord(std::string_view text, std::string_view others) {
   return !text.empty() && std::all_of(text.begin(), text.end(), [&](char c) {
     const auto byte = static_cast<unsigned char>(c);

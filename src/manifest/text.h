@@ -16,6 +16,8 @@ std::string toLower(std::string_view text);
 bool contains(const Words& words, std::string_view word);
 /// The pieces between separators, without the empty ones. They point into `text`.
 Words split(std::string_view text, char separator);
+/// The trimmed pieces between the commas that stand outside brackets and quotes.
+Words splitExpressions(std::string_view text);
 
 /// Whether `text` is not empty and holds only ASCII letters, digits and the characters of `others`.
 bool isWord(std::string_view text, std::string_view others);

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "manifest/address.h"
+#include "manifest/choices.h"
 #include "manifest/text.h"
 
 namespace waybill::manifest {
@@ -117,7 +118,7 @@ bool isUrl(std::string_view text) {
 
 ConnectionParts parseUrl(std::string_view url, Plus plus) {
   url = trim(url);
-  if (!isUrl(url)) throw Error(ErrorKind::Usage, "a URL must start with clickhouse:// or mssql://");
+  if (!isUrl(url)) throw Error(ErrorKind::Usage, fmt::format("a URL must start with {}", kSchemes));
   if (url.size() > kMaxUrlBytes) throw Error(ErrorKind::Usage, "the URL is longer than 64 KiB");
   ConnectionParts parts{.scheme = std::string(url.substr(0, url.find(':')))};
   std::string_view rest = url.substr(parts.scheme.size() + 3);

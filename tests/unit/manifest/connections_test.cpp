@@ -46,6 +46,14 @@ TEST(Urls, ResolveWithDefaults) {
       {"mssql://sa@db?encrypt=optional", "mssql://db:1433 sa if-required"},
       {"mssql://sa@db?encrypt=no&trust_server_certificate=yes", "mssql://db:1433 sa if-required"},
       {"mssql://sa@db?encrypt=no&trustServerCertificate=no", "mssql://db:1433 sa off"},
+      {"mariadb://u@localhost/d", "mariadb://localhost:3306/d u if-required"},
+      {"mysql+pymysql://u@db:3307?charset=utf8mb4", "mariadb://db:3307 u verify"},
+      {"mysql://u@db?ssl-mode=DISABLED", "mariadb://db:3306 u off"},
+      {"mysql://u@db?useSSL=false", "mariadb://db:3306 u off"},
+      {"mysql://u@db?sslMode=REQUIRED", "mariadb://db:3306 u no-verify"},
+      {"mariadb://u@db?ssl=true&ssl_verify_server_cert=false", "mariadb://db:3306 u no-verify"},
+      {"mariadb://u@localhost?sslMode=verify-full", "mariadb://localhost:3306 u verify"},
+      {"mariadb://u@localhost?ssl_ca=a.pem", "mariadb://localhost:3306 u verify"},
   };
   for (const auto& [url, expected] : urls) EXPECT_EQ(summarize(resolve(url)), expected) << url;
 }
@@ -94,8 +102,13 @@ TEST(Urls, AreRefusedWithTheCauseAndWithoutTheSecret) {
   const Variables refusals{
       {"clickhouse://u:SECRET@ch:9000", "HTTP port, usually 8123"},
       {"clickhouse://u:SECRET@ch:9440", "HTTP port, usually 8443"},
-      {"mariadb://u:SECRET@db", "not supported yet"},
-      {"mysql://u:SECRET@db", "not supported yet"},
+      {"mariadb://db", "needs a user"},
+      {"mariadb://u:SECRET@db\\x", "named instances"},
+      {"mysql://u:SECRET@db?ssl_mode=preferred", "must be disabled, required, verify_ca or verify_identity"},
+      {"mysql://u:SECRET@db?ssl=false&ssl_mode=required", "ssl and ssl_mode contradict"},
+      {"mysql://u:SECRET@db?charset=latin1", "must be utf8mb4"},
+      {"mariadb://u:SECRET@db?encrypt=true", "for SQL Server only"},
+      {"mssql://sa@db?ssl_mode=required", "for MariaDB only"},
       {"postgres://u:SECRET@db", "unknown kind of database 'postgres'"},
       {"mssql://sa:SECRET", "no valid host"},
       {"mssql://sa:SECRET@", "no valid host"},

@@ -255,7 +255,10 @@ TEST_F(Manifest, RefusesMissingFeaturesByName) {
       {manifestWith("options: {custom_predicate: a > 1}"),
        "custom_predicate is not supported; filter in source.query"},
       {manifestWith("", "options: {lineage: true}"), "lineage is not supported unless it is false"},
-      {withSourceLine("connection_id: dw"), "SQL Server as the source is not supported"},
+      {withSourceLine("connection_id: dw\n  type: mysql"), "is to SQL Server, but source.type is mysql"},
+      {withSourceLine("connection_id: dw\n  final: true"), "source.final is for a ClickHouse source"},
+      {manifestWith("lock: true"), "source.lock is for a SQL Server or MariaDB source"},
+      {manifestWith("", "exclusive_writer: true"), "sink.exclusive_writer is not for a SQL Server target"},
       {"schemas: {public: {tables: [a]}}", "batch manifests"},
       {withQuery("{sql_file: a.sql}"), "sql_file is not supported"},
   });

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/endpoint.h"
+#include "core/value_rules.h"
+
+/// The words that manifests, URLs and flags share.
+namespace waybill::manifest {
+
+inline constexpr std::string_view kSchemes = "clickhouse://, mssql:// or mariadb://";
+
+/// Reads a URL's scheme or an endpoint's `type`.
+std::optional<Database> databaseNamed(std::string_view name);
+/// For messages.
+std::string_view productName(Database kind);
+
+// The words of each rule, separated by spaces.
+inline constexpr std::string_view kRoundingWords = "nearest truncate";
+inline constexpr std::string_view kOffsetsWords = "drop text";
+inline constexpr std::string_view kZeroDatesWords = "null text";
+
+/// `rules` with each rule changed whose word is not empty.
+ValueRules withRules(ValueRules rules, std::string_view rounding, std::string_view offsets,
+                     std::string_view zeroDates);
+
+// Each gives what follows an option's name in its refusal, or nothing if the option suits the database.
+std::optional<std::string> objectToFinal(Database source);
+std::optional<std::string> objectToReadMode(Database source);  ///< `lock` and `quiet`.
+std::optional<std::string> objectToExclusiveWriter(Database target);
+
+}  // namespace waybill::manifest
