@@ -207,6 +207,7 @@ class CommandLine {
     const auto addColumns = [&](const char* name, std::vector<std::string>& columns, const char* purpose) {
       copy.add_option(name, columns, purpose)->type_name("COLUMN")->allow_extra_args(false)->group("Values");
     };
+    addColumns("--exclude", copy_.exclude, "Leave this column out; may be repeated");
     addColumns("--as-text", copy_.asText, "Load this column as text; may be repeated");
     addColumns("--as-json", copy_.asJson, "Load this nested column as JSON text; may be repeated");
   }

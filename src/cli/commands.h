@@ -44,6 +44,7 @@ struct CopyArguments {
   std::string rounding;
   std::string offsets;
   std::string zeroDates;
+  std::vector<std::string> exclude;
   std::vector<std::string> asText;
   std::vector<std::string> asJson;
   std::vector<std::string> orderBy;

@@ -37,6 +37,7 @@ TimeZone timeZoneOf(const std::string& name) {
 
 void readColumnsAndDesign(const CopyArguments& arguments, LoadJob& job) {
   job.rules = manifest::withRules({}, arguments.rounding, arguments.offsets, arguments.zeroDates);
+  for (const std::string& name : arguments.exclude) job.columns.push_back({.name = name, .exclude = true});
   for (const std::string& name : arguments.asText)
     job.columns.push_back({.name = name, .asText = true, .rules = job.rules});
   for (const std::string& name : arguments.asJson)

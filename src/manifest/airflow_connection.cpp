@@ -15,7 +15,9 @@ std::vector<Option> membersOf(std::string_view json, const std::string& what) {
 
 ConnectionParts parseJsonForm(std::string_view json) {
   ConnectionParts parts;
-  for (const auto& [name, value] : membersOf(json, "the connection")) {
+  for (const Option& member : membersOf(json, "the connection")) {
+    const std::string& name = member.name;
+    const std::string& value = member.value;
     if (name == "conn_type") parts.scheme = value;
     if (name == "host") parts.address = value;
     if (name == "port") parts.port = value;
