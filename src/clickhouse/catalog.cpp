@@ -15,11 +15,15 @@ std::optional<TableInfo> findTable(HttpClient& client, const TableName& name,
       client,
       {"SELECT database, engine, toString(uuid), assumeNotNull((SELECT any(engine) FROM system.databases "
        "WHERE name = " +
-           database + ")) FROM system.tables WHERE database = " + database + " AND name = {table:String}",
+           database +
+           ")), engine_full, sorting_key, partition_key, create_table_query FROM system.tables WHERE "
+           "database = " +
+           database + " AND name = {table:String}",
        {{"database", name.schema}, {"table", name.name}}},
-      4, cancellation);
+      8, cancellation);
   if (rows.empty()) return std::nullopt;
-  return TableInfo{{rows[0][0], name.name}, rows[0][1], rows[0][2], rows[0][3]};
+  const std::vector<std::string>& row = rows[0];
+  return TableInfo{{row[0], name.name}, row[1], row[2], row[3], row[4], row[5], row[6], row[7]};
 }
 
 std::vector<SourceColumn> describeColumns(HttpClient& client, const std::string& relation,

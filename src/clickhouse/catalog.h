@@ -15,6 +15,10 @@ struct TableInfo {
   std::string engine;
   std::string uuid;
   std::string databaseEngine;
+  std::string engineClause;  ///< The engine with its arguments, keys, TTL and settings.
+  std::string sortingKey;
+  std::string partitionKey;
+  std::string createStatement;
 };
 
 /// Nothing if there is no such table, or none that this user may see.

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cstdlib>
 #include <utility>
 
 #include "clickhouse/http_transfer.h"
@@ -40,6 +41,17 @@ std::string readStart(ByteStream& body) {
   return {start.data(), size};
 }
 
+/// The number that follows `label` in `text`, or 0.
+uint64_t numberAfter(std::string_view label, const std::string& text) {
+  const size_t found = text.find(label);
+  return found == std::string::npos ? 0 : std::strtoull(text.c_str() + found + label.size(), nullptr, 10);
+}
+
+/// Too many queries, a query of that id still running, a socket's time-out, a network error, too many parts.
+bool passesWithTime(int code) {
+  return code == 202 || code == 216 || code == 209 || code == 210 || code == 252;
+}
+
 [[noreturn]] void throwRefusal(const Endpoint& endpoint, long status, const std::string& body) {
   const std::string message = findServerMessage(body);
   if (status == 401 || message.find("AUTHENTICATION_FAILED") != std::string::npos ||
@@ -47,8 +59,11 @@ std::string readStart(ByteStream& body) {
     throw Error(ErrorKind::Failed, fmt::format("{} refused the login of user {}; check the user and password",
                                                endpoint.describe(), endpoint.user));
   }
-  const ErrorKind kind = status >= 502 && status <= 504 ? ErrorKind::Transient : ErrorKind::Failed;
-  if (!message.empty()) throw Error(kind, fmt::format("{} says: {}", endpoint.describe(), message));
+  const auto code = static_cast<int>(numberAfter("Code: ", message));
+  const ErrorKind kind =
+      (status >= 502 && status <= 504) || passesWithTime(code) ? ErrorKind::Transient : ErrorKind::Failed;
+  if (!message.empty())
+    throw ServerError(kind, fmt::format("{} says: {}", endpoint.describe(), message), code);
   throw Error(kind, fmt::format("{} answered with HTTP status {} and no ClickHouse message; check that this "
                                 "is the HTTP port (usually 8123, or 8443 with TLS)",
                                 endpoint.describe(), status));
@@ -87,11 +102,13 @@ HttpClient::HttpClient(Endpoint endpoint) : endpoint_(std::move(endpoint)) {
 }
 
 void HttpClient::addSettings(const Settings& settings) {
-  for (const auto& [name, value] : settings) endpoint_.settings[name] = value;
+  for (const auto& [name, value] : settings) added_[name] = value;
 }
 
 std::string HttpClient::urlFor(const Query& query) const {
-  Settings arguments = endpoint_.settings;
+  Settings arguments = query.settings;
+  arguments.insert(added_.begin(), added_.end());
+  arguments.insert(endpoint_.settings.begin(), endpoint_.settings.end());
   if (!endpoint_.database.empty()) arguments["database"] = endpoint_.database;
   if (!query.id.empty()) arguments["query_id"] = query.id;
   for (const auto& [name, value] : query.parameters) arguments["param_" + name] = escapeParameter(value);
@@ -105,21 +122,51 @@ std::string HttpClient::urlFor(const Query& query) const {
   return url;
 }
 
+bool HttpClient::wantsCompression() const {
+  for (const Settings* settings : {&added_, &endpoint_.settings}) {
+    if (const auto found = settings->find("enable_http_compression"); found != settings->end())
+      return found->second != "0";
+  }
+  return !endpoint_.isLoopback();
+}
+
 std::unique_ptr<ByteStream> HttpClient::send(const Query& query, const Cancellation& cancellation) {
-  const auto compression = endpoint_.settings.find("enable_http_compression");
-  const bool compress =
-      compression == endpoint_.settings.end() ? !endpoint_.isLoopback() : compression->second != "0";
-  auto transfer = std::make_unique<HttpTransfer>(multi_.get(), endpoint_, urlFor(query), query.sql, compress,
-                                                 cancellation);
+  return bodyOfSuccess(std::make_unique<HttpTransfer>(multi_.get(), endpoint_,
+                                                      HttpTransfer::Request{.url = urlFor(query),
+                                                                            .body = {query.sql, {}, false},
+                                                                            .acceptZstd = wantsCompression(),
+                                                                            .repeatable = true},
+                                                      cancellation));
+}
+
+uint64_t HttpClient::execute(Query statement, std::span<const std::string_view> data,
+                             const Cancellation& cancellation) {
+  statement.settings["wait_end_of_query"] = "1";
+  auto transfer = std::make_unique<HttpTransfer>(
+      multi_.get(), endpoint_,
+      HttpTransfer::Request{.url = urlFor(statement),
+                            .body = {statement.sql, data, !data.empty() && wantsCompression()}},
+      cancellation);
+  transfer->awaitStatus();
+  const std::string summary = transfer->header("X-ClickHouse-Summary");
+  const std::unique_ptr<ByteStream> body = bodyOfSuccess(std::move(transfer));
+  while (!readStart(*body).empty()) {
+  }
+  return numberAfter(R"("written_rows":")", summary);
+}
+
+std::unique_ptr<ByteStream> HttpClient::bodyOfSuccess(std::unique_ptr<HttpTransfer> transfer) const {
   const long status = transfer->awaitStatus();
   const bool fromClickHouse = !transfer->header("X-ClickHouse-Query-Id").empty();
+  // Once progress has been sent in headers, the status can no longer tell.
+  const bool failed = status != 200 || !transfer->header("X-ClickHouse-Exception-Code").empty();
   const bool marksItsEnd =
       !transfer->header("Transfer-Encoding").empty() || !transfer->header("Content-Length").empty();
   const bool compressed = transfer->header("Content-Encoding") == "zstd";
 
   std::unique_ptr<ByteStream> body = std::move(transfer);
   if (compressed) body = decompressZstd(std::move(body));
-  if (status != 200 || !fromClickHouse) throwRefusal(endpoint_, status, readStart(*body));
+  if (failed || !fromClickHouse) throwRefusal(endpoint_, status, readStart(*body));
   if (!marksItsEnd) {
     throw Error(ErrorKind::Failed,
                 fmt::format("{} sends replies that end only by closing the connection, so a cut would look "

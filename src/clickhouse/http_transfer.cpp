@@ -9,19 +9,29 @@
 
 namespace waybill::clickhouse {
 
-HttpTransfer::HttpTransfer(CURLM* multi, const Endpoint& endpoint, const std::string& url,
-                           const std::string& body, bool acceptZstd, const Cancellation& cancellation)
-    : multi_(multi), endpoint_(endpoint), cancellation_(cancellation) {
+HttpTransfer::HttpTransfer(CURLM* multi, const Endpoint& endpoint, Request request,
+                           const Cancellation& cancellation)
+    : multi_(multi), endpoint_(endpoint), cancellation_(cancellation), request_(std::move(request)) {
   CURL* const easy = easy_.get();
   if (easy == nullptr) throw std::bad_alloc();
-  for (const char* line :
-       {"Expect:", "Content-Type: text/plain", acceptZstd ? "Accept-Encoding: zstd" : "Accept-Encoding:"}) {
+  for (const char* line : {"Expect:", "Content-Type: text/plain",
+                           request_.acceptZstd ? "Accept-Encoding: zstd" : "Accept-Encoding:",
+                           request_.body.isCompressed() ? "Content-Encoding: zstd" : "Content-Encoding:"}) {
     headers_.reset(curl_slist_append(headers_.release(), line));
   }
-  curl_easy_setopt(easy, CURLOPT_URL, url.c_str());
+  curl_easy_setopt(easy, CURLOPT_URL, request_.url.c_str());
   curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers_.get());
-  curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE, static_cast<long>(body.size()));
-  curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, body.c_str());
+  curl_easy_setopt(easy, CURLOPT_POST, 1L);
+  const size_t size = request_.body.size();
+  curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE,
+                   request_.body.isCompressed() ? curl_off_t{-1} : static_cast<curl_off_t>(size));
+  curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, static_cast<long>(std::min(size, kReadBytes)));
+  curl_easy_setopt(easy, CURLOPT_READFUNCTION, onUpload);
+  curl_easy_setopt(easy, CURLOPT_READDATA, this);
+  curl_easy_setopt(easy, CURLOPT_SEEKFUNCTION, onRewind);
+  curl_easy_setopt(easy, CURLOPT_SEEKDATA, this);
+  curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, onHeader);
+  curl_easy_setopt(easy, CURLOPT_HEADERDATA, this);
   curl_easy_setopt(easy, CURLOPT_USERNAME, endpoint.user.c_str());
   curl_easy_setopt(easy, CURLOPT_PASSWORD, endpoint.password.reveal().c_str());
   curl_easy_setopt(easy, CURLOPT_USERAGENT, "waybill");
@@ -65,6 +75,24 @@ size_t HttpTransfer::onBody(char* bytes, size_t /*one*/, size_t size, void* self
   return size;
 }
 
+size_t HttpTransfer::onHeader(char* /*bytes*/, size_t /*one*/, size_t size, void* self) {
+  static_cast<HttpTransfer*>(self)->lastSignOfLife_ = std::chrono::steady_clock::now();
+  return size;
+}
+
+size_t HttpTransfer::onUpload(char* out, size_t /*one*/, size_t room, void* self) {
+  auto& transfer = *static_cast<HttpTransfer*>(self);
+  transfer.lastSignOfLife_ = std::chrono::steady_clock::now();
+  return transfer.request_.body.read(out, room).value_or(CURL_READFUNC_ABORT);
+}
+
+int HttpTransfer::onRewind(void* self, curl_off_t offset, int /*origin*/) {
+  Request& request = static_cast<HttpTransfer*>(self)->request_;
+  if (!request.repeatable || offset != 0) return CURL_SEEKFUNC_FAIL;
+  request.body.rewind();
+  return CURL_SEEKFUNC_OK;
+}
+
 void HttpTransfer::step(size_t overflowLimit) {
   overflowLimit_ = overflowLimit;
   if (std::exchange(paused_, false)) {
@@ -96,12 +124,12 @@ void HttpTransfer::readAhead(size_t limit) {
 }
 
 void HttpTransfer::advance() {
-  const auto deadline = std::chrono::steady_clock::now() + endpoint_.timeout;
+  lastSignOfLife_ = std::chrono::steady_clock::now();
   while (!result_) {
     cancellation_.check();
     step(kReadBytes);
     if (result_ || delivered_ > 0 || !overflow_.empty()) return;
-    if (std::chrono::steady_clock::now() > deadline) {
+    if (std::chrono::steady_clock::now() > lastSignOfLife_ + endpoint_.timeout) {
       throw Error(
           ErrorKind::Transient,
           fmt::format("{} timed out: it sent nothing for {:g} s; `?timeout=` allows longer",
@@ -127,6 +155,9 @@ void HttpTransfer::throwIfFailed() const {
     case CURLE_WEIRD_SERVER_REPLY:
       advice = "; check that this is the HTTP port (usually 8123, or 8443 with TLS)";
       break;
+    case CURLE_SEND_FAIL_REWIND:
+      throw Error(ErrorKind::Transient,
+                  fmt::format("the connection to {} failed: it ended without a reply", endpoint_.describe()));
     default: kind = ErrorKind::Transient;
   }
   throw Error(kind,

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "clickhouse/byte_stream.h"
+#include "clickhouse/request_body.h"
 #include "core/cancellation.h"
 #include "core/endpoint.h"
 
@@ -16,8 +17,15 @@ namespace waybill::clickhouse {
 /// One POST and its reply. libcurl runs only inside `awaitStatus` and `read`, which is the backpressure.
 class HttpTransfer : public ByteStream {
  public:
-  HttpTransfer(CURLM* multi, const Endpoint& endpoint, const std::string& url, const std::string& body,
-               bool acceptZstd, const Cancellation& cancellation);
+  struct Request {
+    std::string url;
+    RequestBody body;
+    bool acceptZstd = false;
+    /// libcurl sends a request again if a kept connection ends without a reply, though it may have run.
+    bool repeatable = false;
+  };
+
+  HttpTransfer(CURLM* multi, const Endpoint& endpoint, Request request, const Cancellation& cancellation);
   ~HttpTransfer() override;
   HttpTransfer(const HttpTransfer&) = delete;
   HttpTransfer& operator=(const HttpTransfer&) = delete;
@@ -32,6 +40,9 @@ class HttpTransfer : public ByteStream {
   static constexpr size_t kReadBytes = size_t{256} * 1024;
 
   static size_t onBody(char* bytes, size_t /*one*/, size_t size, void* self);
+  static size_t onHeader(char* /*bytes*/, size_t /*one*/, size_t size, void* self);
+  static size_t onUpload(char* out, size_t /*one*/, size_t room, void* self);
+  static int onRewind(void* self, curl_off_t offset, int /*origin*/);
   /// Lets libcurl do what it can without waiting, until `overflow_` holds that many bytes.
   void step(size_t overflowLimit);
   /// Runs libcurl until some of the body has come, or the transfer has ended.
@@ -41,6 +52,8 @@ class HttpTransfer : public ByteStream {
   CURLM* multi_;
   const Endpoint& endpoint_;
   const Cancellation& cancellation_;
+  Request request_;
+  std::chrono::steady_clock::time_point lastSignOfLife_;
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, curl_slist_free_all};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), curl_easy_cleanup};
   std::array<char, CURL_ERROR_SIZE> errorText_{};

@@ -18,6 +18,8 @@ enum class Need {
   ForQuery,   ///< Required for clauses that only the user's own query can have.
   ForJson,    ///< Required for exact JSON text.
   Preferred,  ///< Set where the user may.
+  ForTarget,  ///< Required wherever we write.
+  ForTargetIfAllowed,
 };
 
 struct Rule {
@@ -68,15 +70,50 @@ constexpr auto kRules = std::to_array<Rule>({
     {"defer_partition_pruning_after_final", "1", Need::Preferred},
     {"use_skip_indexes_if_final_exact_mode", "1", Need::Preferred},
     {"cancel_http_readonly_queries_on_client_close", "1", Need::Preferred},
+    {"async_insert", "0", Need::ForTarget},
+    {"insert_deduplicate", "0", Need::ForTarget},
+    {"deduplicate_insert", "backward_compatible_choice", Need::ForTarget},
+    {"insert_deduplication_token", "", Need::ForTarget},
+    {"insert_null_as_default", "0", Need::ForTarget},
+    {"input_format_null_as_default", "0", Need::ForTarget},
+    {"input_format_native_allow_types_conversion", "0", Need::ForTarget},
+    {"input_format_native_decode_types_in_binary_format", "0", Need::ForTarget},
+    {"input_format_skip_unknown_fields", "0", Need::ForTarget},
+    {"input_format_defaults_for_omitted_fields", "1", Need::ForTarget},
+    {"input_format_allow_errors_num", "0", Need::ForTarget},
+    {"input_format_allow_errors_ratio", "0", Need::ForTarget},
+    {"optimize_on_insert", "0", Need::ForTarget},
+    {"data_type_default_nullable", "0", Need::ForTarget},
+    {"flatten_nested", "0", Need::ForTarget},
+    {"final", "0", Need::ForTarget},
+    {"implicit_transaction", "0", Need::ForTarget},
+    {"aggregate_functions_null_for_empty", "0", Need::ForTarget},
+    {"transform_null_in", "0", Need::ForTarget},
+    {"prefer_column_name_to_alias", "0", Need::ForTarget},
+    {"join_use_nulls", "0", Need::ForTarget},
+    {"cast_keep_nullable", "0", Need::ForTarget},
+    {"session_timezone", "", Need::ForTarget},
+    {"date_time_output_format", "simple", Need::ForTarget},
+    {"format_tsv_null_representation", "\\N", Need::ForTarget},
+    {"output_format_tsv_crlf_end_of_line", "0", Need::ForTarget},
+    {"fsync_metadata", "1", Need::ForTarget},
+    {"max_partitions_per_insert_block", "0", Need::ForTargetIfAllowed},
+    {"max_result_rows", "0", Need::ForTargetIfAllowed},
+    {"max_result_bytes", "0", Need::ForTargetIfAllowed},
+    {"max_table_size_to_drop", "0", Need::ForTargetIfAllowed},
+    {"max_partition_size_to_drop", "0", Need::ForTargetIfAllowed},
+    {"force_index_by_date", "0", Need::ForTargetIfAllowed},
+    {"force_primary_key", "0", Need::ForTargetIfAllowed},
+    {"allow_suspicious_low_cardinality_types", "1", Need::ForTargetIfAllowed},
+    {"allow_suspicious_fixed_string_types", "1", Need::ForTargetIfAllowed},
+    {"enable_time_time64_type", "1", Need::ForTargetIfAllowed},
+    {"print_pretty_type_names", "0", Need::ForTargetIfAllowed},
+    {"show_table_uuid_in_table_create_query_if_not_nil", "0", Need::ForTargetIfAllowed},
+    {"send_progress_in_http_headers", "1", Need::ForTargetIfAllowed},
 });
 
 /// Small blocks stay in the processor's cache, and keep memory low when rows are large.
 constexpr uint64_t kBlockRows = 8192;
-
-struct InForce {
-  std::string value;
-  bool changeable = false;
-};
 
 bool mentions(const Error& error, std::string_view text) {
   return std::string_view(error.what()).find(text) != std::string_view::npos;
@@ -98,43 +135,53 @@ Settings readPaging(HttpClient& client, const Cancellation& cancellation) {
 }
 
 /// Everything comes as one row, which `limit` cannot shorten. Empty if some setting has removed even that.
-std::map<std::string, InForce> readSettings(HttpClient& client, std::string& version,
-                                            const Cancellation& cancellation) {
+Profile readSettings(HttpClient& client, const Cancellation& cancellation) {
   const Settings paging = readPaging(client, cancellation);
   if (paging.contains("offset")) client.addSettings({{"offset", "0"}});
-  std::string names = "max_block_size,enable_http_compression,max_result_rows,max_result_bytes";
-  for (const Rule& rule : kRules) names += fmt::format(",{}", rule.name);
   const TextRows rows = queryUncached(
       client,
       {"SELECT toString(version()), arrayStringConcat(groupArray(concat(name, ' ', toString(readonly), "
-       "value, '\\0'))) FROM system.settings WHERE has(splitByChar(',', {names:String}), name)",
-       {{"names", names}}},
-      2, cancellation);
-  std::map<std::string, InForce> settings;
-  if (rows.empty()) return settings;
-  version = rows[0][0];
+       "value, '\\0'))), toString(currentDatabase()) FROM system.settings"},
+      3, cancellation);
+  if (rows.empty()) return {};
+  Profile profile{.serverVersion = rows[0][0], .database = rows[0][2]};
   for (std::string_view rest = rows[0][1]; rest.find('\0') != std::string_view::npos;) {
     const std::string_view entry = rest.substr(0, rest.find('\0'));
     rest.remove_prefix(entry.size() + 1);
     const size_t space = entry.find(' ');
     if (space == std::string_view::npos || space + 1 == entry.size()) continue;
-    settings[std::string(entry.substr(0, space))] = {std::string(entry.substr(space + 2)),
-                                                     entry[space + 1] == '0'};
+    profile.settings[std::string(entry.substr(0, space))] = {std::string(entry.substr(space + 2)),
+                                                             entry[space + 1] == '0'};
   }
-  for (const auto& [name, value] : paging) settings[name].value = value;
-  return settings;
+  for (const auto& [name, value] : paging) profile.settings[name].value = value;
+  return profile;
+}
+
+/// Null if the server has no such setting, or if it is as the rule wants it.
+const Profile::Setting* findBreach(const Profile& profile, const Rule& rule) {
+  const auto found = profile.settings.find(std::string(rule.name));
+  return found == profile.settings.end() || found->second.value == rule.value ? nullptr : &found->second;
+}
+
+bool mayCompress(const Profile& profile, const Endpoint& endpoint) {
+  const std::string name = "enable_http_compression";
+  return !endpoint.settings.contains(name) && profile.has(name) &&
+         (profile.mayChange(name) || profile.settings.at(name).value == "1");
+}
+
+/// What every use starts from. `readSettings` may have had to change these before it could see them.
+Settings basicChanges(const Profile& profile) {
+  Settings changes;
+  if (profile.mayChange("use_query_cache")) changes["use_query_cache"] = "0";
+  return changes;
 }
 
 }  // namespace
 
-Profile adoptProfile(HttpClient& client, bool ownQuery, bool wantsJson, Problems& problems,
-                     const Cancellation& cancellation) {
-  Profile profile;
-  const std::string& user = client.endpoint().user;
-  std::map<std::string, InForce> inForce;
-  std::string obstacle = "a result filter shortens its results; read as a user without one";
+Profile readProfile(HttpClient& client, const Cancellation& cancellation) {
+  std::string obstacle = "a result filter shortens its results; use a user without one";
   try {
-    inForce = readSettings(client, profile.serverVersion, cancellation);
+    if (Profile profile = readSettings(client, cancellation); !profile.settings.empty()) return profile;
   } catch (const Error& error) {
     if (mentions(error, "(READONLY)") || mentions(error, "(SETTING_CONSTRAINT_VIOLATION)")) {
       obstacle = fmt::format("it may not change a setting (readonly = 2 would allow that): {}", error.what());
@@ -142,23 +189,28 @@ Profile adoptProfile(HttpClient& client, bool ownQuery, bool wantsJson, Problems
       throw;
     }
   }
-  if (inForce.empty()) {
-    problems.add(fmt::format("ClickHouse user {} cannot be used, because {}", user, obstacle));
-    profile.catalogIsWhole = false;
-    return profile;
-  }
+  return {.obstacle =
+              fmt::format("ClickHouse user {} cannot be used, because {}", client.endpoint().user, obstacle)};
+}
 
-  Settings changes;
+ReadingSettings settingsForReading(const Profile& profile, const Endpoint& endpoint, bool ownQuery,
+                                   bool wantsJson, Problems& problems) {
+  if (!profile.obstacle.empty()) {
+    problems.add(profile.obstacle);
+    return {.catalogIsWhole = false};
+  }
+  ReadingSettings reading{basicChanges(profile)};
+  Settings& changes = reading.changes;
   for (const Rule& rule : kRules) {
     // These also change what the functions in the user's own query give.
     if (rule.need == Need::ForJson && !wantsJson) continue;
-    const auto found = inForce.find(std::string(rule.name));
-    if (found == inForce.end() || found->second.value == rule.value) continue;
-    const bool changeable = found->second.changeable;
-    if (changeable && rule.need != Need::Filters) changes[found->first] = rule.value;
+    const Profile::Setting* found = findBreach(profile, rule);
+    if (found == nullptr || rule.need == Need::ForTarget || rule.need == Need::ForTargetIfAllowed) continue;
+    const bool changeable = found->changeable;
+    if (changeable && rule.need != Need::Filters) changes[std::string(rule.name)] = rule.value;
 
     const std::string has =
-        fmt::format("ClickHouse user {} has {} = {}", user, rule.name, found->second.value);
+        fmt::format("ClickHouse user {} has {} = {}", endpoint.user, rule.name, found->value);
     const bool shortens = rule.need == Need::CutsOff || rule.need == Need::Filters;
     if (shortens && !ownQuery && (changeable || rule.need == Need::Filters)) {
       problems.add(fmt::format(
@@ -170,34 +222,68 @@ Profile adoptProfile(HttpClient& client, bool ownQuery, bool wantsJson, Problems
     const std::string locked = fmt::format(
         "{} and may not change it; a whole and exact read needs {} (readonly = 2 would let waybill set it)",
         has, rule.value);
-    if (rule.need == Need::CutsOff) profile.catalogIsWhole = false;
+    if (rule.need == Need::CutsOff) reading.catalogIsWhole = false;
     if (rule.need == Need::CutsOff || rule.need == Need::Required || rule.need == Need::ForJson ||
         (rule.need == Need::ForQuery && ownQuery)) {
       problems.add(locked);
     }
   }
 
-  const Endpoint& endpoint = client.endpoint();
-  const auto isOursToTune = [&](const std::string& name) {
-    return inForce[name].changeable && !endpoint.settings.contains(name);
-  };
-  if (isOursToTune("max_block_size") &&
-      std::strtoull(inForce["max_block_size"].value.c_str(), nullptr, 10) > kBlockRows) {
-    changes["max_block_size"] = std::to_string(kBlockRows);
+  if (const std::string name = "max_block_size";
+      profile.mayChange(name) && !endpoint.settings.contains(name) &&
+      std::strtoull(profile.settings.at(name).value.c_str(), nullptr, 10) > kBlockRows) {
+    changes[name] = std::to_string(kBlockRows);
   }
   // A query is not counted, so the end of the compressed frame is what shows that nothing was cut off.
-  const std::string compression = "enable_http_compression";
-  const bool mayCompress = !endpoint.settings.contains(compression) &&
-                           (inForce[compression].changeable || inForce[compression].value == "1");
-  if (mayCompress && (ownQuery || !endpoint.isLoopback())) changes[compression] = "1";
+  if (mayCompress(profile, endpoint) && (ownQuery || !endpoint.isLoopback()))
+    changes["enable_http_compression"] = "1";
   // With `break` these only page a result, as `limit` does. Limits on reading and time guard the server.
   for (const char* name : {"max_result_rows", "max_result_bytes"}) {
-    if (changes.contains("result_overflow_mode") && inForce[name].changeable) changes[name] = "0";
+    if (changes.contains("result_overflow_mode") && profile.mayChange(name)) changes[name] = "0";
   }
   // Any user may send the value in force, so a `limit` that the plan did not show is lifted or an error.
-  if (profile.catalogIsWhole && inForce.contains("limit")) changes["limit"] = changes["offset"] = "0";
-  client.addSettings(changes);
-  return profile;
+  if (reading.catalogIsWhole && profile.has("limit")) changes["limit"] = changes["offset"] = "0";
+  return reading;
+}
+
+Settings settingsForWriting(const Profile& profile, const Endpoint& endpoint, Problems& problems) {
+  if (!profile.obstacle.empty()) {
+    problems.add(profile.obstacle);
+    return {};
+  }
+  const bool readOnly = profile.has("readonly") && profile.settings.at("readonly").value != "0";
+  if (readOnly) {
+    problems.add(fmt::format("ClickHouse user {} has readonly = {}; load as a user who may write",
+                             endpoint.user, profile.settings.at("readonly").value));
+  }
+  Settings changes = basicChanges(profile);
+  for (const Rule& rule : kRules) {
+    const Profile::Setting* found = findBreach(profile, rule);
+    if (found == nullptr || rule.need == Need::ForJson || rule.need == Need::Preferred) continue;
+    const std::string has =
+        fmt::format("ClickHouse user {} has {} = {}", endpoint.user, rule.name, found->value);
+    if (rule.need == Need::Filters) {
+      problems.add(has + ", which hides rows of the target without an error; load as another user");
+    } else if (found->changeable) {
+      changes[std::string(rule.name)] = rule.value;
+    } else if (rule.need != Need::ForTargetIfAllowed && !readOnly) {
+      problems.add(fmt::format("{} and may not change it; an exact load needs '{}'", has, rule.value));
+    }
+  }
+  if (profile.mayChange("limit")) changes["limit"] = changes["offset"] = "0";
+  if (mayCompress(profile, endpoint) && !endpoint.isLoopback()) changes["enable_http_compression"] = "1";
+  // Progress keeps a long statement from looking like a dead server.
+  if (const std::string name = "http_headers_progress_interval_ms"; profile.mayChange(name))
+    changes[name] = std::to_string(endpoint.timeout.count() / 3);
+  return changes;
+}
+
+Settings jsonSettings() {
+  Settings settings;
+  for (const Rule& rule : kRules) {
+    if (rule.need == Need::ForJson) settings[std::string(rule.name)] = rule.value;
+  }
+  return settings;
 }
 
 }  // namespace waybill::clickhouse

@@ -7,23 +7,23 @@ namespace {
 
 class Database : public Server {
  public:
-  explicit Database(Endpoint endpoint) : endpoint_(std::move(endpoint)) {}
+  explicit Database(Endpoint endpoint) : pool_(std::move(endpoint)) {}
 
   ServerIdentity ping(const Cancellation& cancellation) override {
-    return {clickhouse::ping(endpoint_, cancellation), endpoint_.tls != Tls::Off};
+    return {clickhouse::ping(pool_.endpoint(), cancellation), pool_.endpoint().tls != Tls::Off};
   }
   std::vector<TableName> listTables(const std::string&, const Cancellation&) override {
     throw Error(ErrorKind::Usage, "not built yet");
   }
   std::unique_ptr<TableSource> source(SourceOptions options, const Cancellation& cancellation) override {
-    return makeSource(endpoint_, std::move(options), cancellation);
+    return makeSource(pool_, std::move(options), cancellation);
   }
   std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) override {
     throw Error(ErrorKind::Usage, "not built yet");
   }
 
  private:
-  const Endpoint endpoint_;
+  ClientPool pool_;
 };
 
 }  // namespace

@@ -25,13 +25,20 @@ bool isPlainMergeTree(std::string_view engine) {
 
 class Source : public TableSource {
  public:
-  Source(const Endpoint& endpoint, SourceOptions options, const Cancellation& cancellation)
-      : client_(endpoint), options_(std::move(options)), cancellation_(cancellation) {}
+  Source(ClientPool& pool, SourceOptions options, const Cancellation& cancellation)
+      : pool_(pool),
+        loan_(pool.borrow()),
+        client_(*loan_),
+        options_(std::move(options)),
+        cancellation_(cancellation) {}
 
   std::optional<SourceTable> admit(Problems& problems) override {
     const bool ownQuery = !options_.query.empty();
-    const Profile profile = adoptProfile(client_, ownQuery, options_.wantsJson, problems, cancellation_);
-    if (!profile.catalogIsWhole) return std::nullopt;
+    const Profile& profile = pool_.profile(cancellation_);
+    const ReadingSettings reading =
+        settingsForReading(profile, pool_.endpoint(), ownQuery, options_.wantsJson, problems);
+    if (!reading.catalogIsWhole) return std::nullopt;
+    client_.addSettings(reading.changes);
 
     if (ownQuery) {
       relation_.sql = asSubquery(options_.query);
@@ -70,7 +77,7 @@ class Source : public TableSource {
     }
     const TableInfo& table = *relation_.table;
     const std::string name = table.name.describe();
-    relation_.sql = quoteName(table.name.schema) + "." + quoteName(table.name.name);
+    relation_.sql = quoteTable(table.name);
     relation_.final = options_.final && !isPlainMergeTree(table.engine);
 
     if (!table.engine.ends_with("MergeTree")) {
@@ -122,7 +129,9 @@ class Source : public TableSource {
     throw Error(ErrorKind::Failed, replicaIsCutOff());
   }
 
-  HttpClient client_;
+  ClientPool& pool_;
+  const ClientPool::Loan loan_;
+  HttpClient& client_;
   SourceOptions options_;
   const Cancellation& cancellation_;
   Relation relation_;
@@ -130,9 +139,9 @@ class Source : public TableSource {
 
 }  // namespace
 
-std::unique_ptr<TableSource> makeSource(const Endpoint& endpoint, SourceOptions options,
+std::unique_ptr<TableSource> makeSource(ClientPool& pool, SourceOptions options,
                                         const Cancellation& cancellation) {
-  return std::make_unique<Source>(endpoint, std::move(options), cancellation);
+  return std::make_unique<Source>(pool, std::move(options), cancellation);
 }
 
 std::string ping(const Endpoint& endpoint, const Cancellation& cancellation) {

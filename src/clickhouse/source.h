@@ -3,13 +3,13 @@
 #include <memory>
 #include <string>
 
-#include "core/endpoint.h"
+#include "clickhouse/link.h"
 #include "ports/server.h"
 
 namespace waybill::clickhouse {
 
-/// Connects only once it is used. `cancellation` must outlive the source.
-std::unique_ptr<TableSource> makeSource(const Endpoint& endpoint, SourceOptions options,
+/// Connects only once it is used. `pool` and `cancellation` must outlive the source.
+std::unique_ptr<TableSource> makeSource(ClientPool& pool, SourceOptions options,
                                         const Cancellation& cancellation);
 
 /// Logs in, and gives the server's name and version.

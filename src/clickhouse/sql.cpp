@@ -61,4 +61,8 @@ std::string quoteName(std::string_view name) {
   return quoted + "`";
 }
 
+std::string quoteTable(const TableName& name) {
+  return quoteName(name.schema) + "." + quoteName(name.name);
+}
+
 }  // namespace waybill::clickhouse

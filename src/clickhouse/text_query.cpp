@@ -1,6 +1,7 @@
 #include "clickhouse/text_query.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "clickhouse/native_reader.h"
@@ -9,12 +10,53 @@
 namespace waybill::clickhouse {
 namespace {
 
-[[noreturn]] void refuseReply(const HttpClient& client) {
+std::optional<std::string> unescape(std::string_view field) {
+  constexpr std::string_view kLetters = "btnfr0";
+  constexpr std::string_view kMeanings{"\b\t\n\f\r\0", kLetters.size()};
+  if (field == "\\N") return std::nullopt;
+  std::string text;
+  for (size_t at = 0; at < field.size(); ++at) {
+    const bool escaped = field[at] == '\\' && at + 1 < field.size();
+    const size_t letter = escaped ? kLetters.find(field[++at]) : std::string_view::npos;
+    text += letter == std::string_view::npos ? field[at] : kMeanings[letter];
+  }
+  return text;
+}
+
+/// Removes and gives what comes before the next `separator`.
+std::string_view takeUpTo(char separator, std::string_view& rest) {
+  const std::string_view taken = rest.substr(0, rest.find(separator));
+  rest.remove_prefix(std::min(taken.size() + 1, rest.size()));
+  return taken;
+}
+
+}  // namespace
+
+void refuseReply(const HttpClient& client) {
   throw Error(ErrorKind::Failed,
               client.endpoint().describe() + " gave an unexpected answer to a catalog query");
 }
 
-}  // namespace
+std::vector<TextRow> readTabSeparated(ByteStream& answer) {
+  constexpr size_t kMaxBytes = size_t{64} << 20;
+  std::string text;
+  std::array<char, 16'384> part{};
+  while (const size_t size = answer.read(part.data(), part.size())) {
+    text.append(part.data(), size);
+    if (text.size() > kMaxBytes) throw Error(ErrorKind::Failed, "the server's answer is far too long");
+  }
+  std::string_view rest = text;
+  std::vector<std::string> names;
+  for (std::string_view line = takeUpTo('\n', rest); !line.empty();)
+    names.push_back(unescape(takeUpTo('\t', line)).value_or(""));
+  std::vector<TextRow> rows;
+  while (!rest.empty()) {
+    std::string_view line = takeUpTo('\n', rest);
+    TextRow& row = rows.emplace_back();
+    for (const std::string& name : names) row.add(name, unescape(takeUpTo('\t', line)));
+  }
+  return rows;
+}
 
 TextRows queryText(HttpClient& client, Query query, size_t columns, const Cancellation& cancellation) {
   constexpr size_t kMaxBlockBytes = size_t{16} << 20;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "clickhouse/http_client.h"
+#include "core/text_row.h"
 
 namespace waybill::clickhouse {
 
@@ -19,5 +20,10 @@ TextRows queryUncached(HttpClient& client, const Query& query, size_t columns,
 
 /// As `queryText`, for a query that gives exactly one number as a String.
 uint64_t queryNumber(HttpClient& client, const Query& query, const Cancellation& cancellation);
+
+/// Reads all of an answer in the format TabSeparatedWithNames.
+std::vector<TextRow> readTabSeparated(ByteStream& answer);
+
+[[noreturn]] void refuseReply(const HttpClient& client);
 
 }  // namespace waybill::clickhouse

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "clickhouse/catalog.h"
+#include "clickhouse/data_type.h"
+#include "clickhouse/link.h"
+#include "ports/staged_sink.h"
+
+namespace waybill::clickhouse {
+
+/// Holds the journal and the stages.
+inline constexpr std::string_view kOwnDatabase = "waybill";
+/// The table settings under which an acknowledged INSERT survives a power cut.
+inline constexpr std::string_view kDurableSettings =
+    "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1";
+
+/// `waybill.stage_<run key>_<number>`
+TableName stageTable(const std::string& runKey, uint32_t stage);
+
+/// Which columns of a target a load fills, and how its stages are built.
+struct Layout {
+  struct Staged {
+    std::string name;
+    std::string declaredType;
+    DataType type;
+  };
+
+  TableName table;                 ///< With its database.
+  std::optional<TableInfo> found;  ///< As admitted. Unset if the table is to be created.
+  std::vector<Staged> staged;      ///< One for each request.
+  bool windowed = false;
+  /// The stages are built like the target, which then is a MergeTree with no partition key and no TTL. So
+  /// `ATTACH PARTITION tuple() FROM` can link their parts. Otherwise they hold only the staged columns.
+  bool linksStages = false;
+  std::string definition;  ///< Of a table to be created: what follows its name.
+  TargetPlan plan;
+
+  /// Creates an empty table that is like the target in everything.
+  std::string createStatement(const TableName& name) const;
+  /// "`a`, `b`"
+  std::string stagedNames() const;
+  /// Copies the rows of these stages, at least one, into a table that is like the target.
+  Query insertStatement(const TableName& into, std::span<const TableName> stages) const;
+};
+
+/// Matches `requests` with the table, or designs the table if there is none. Adds every problem.
+Layout planLayout(Link& link, const TableName& name, const std::optional<TableInfo>& table,
+                  std::span<const ColumnRequest> requests, const TableDesign& design, bool windowed,
+                  Problems& problems);
+
+/// What TargetPlan::shape would be for that table now.
+std::string readShape(Link& link, const TableName& name);
+
+}  // namespace waybill::clickhouse
