@@ -21,6 +21,7 @@ def main() -> None:
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--password", required=True, help="of the user tester")
     parser.add_argument("--binlog", action="store_true", help="log changes as rows")
+    parser.add_argument("server_options", nargs="*", help="more options for mariadbd, after --")
     options = parser.parse_args()
 
     folder = options.data.resolve()
@@ -50,7 +51,7 @@ def main() -> None:
     ]
     if options.binlog:
         server += ["--log-bin=binlog", "--binlog-format=ROW", "--binlog-row-metadata=FULL"]
-    os.execvp("mariadbd", ["mariadbd", *common, *server])
+    os.execvp("mariadbd", ["mariadbd", *common, *server, *options.server_options])
 
 
 if __name__ == "__main__":
