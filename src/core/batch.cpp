@@ -17,7 +17,8 @@ std::string describeValue(const ColumnType& type, const Column& column, size_t r
   if (type.kind == Kind::Uuid) return formatUuid(column.at<UInt128>(row));
   const Int128 value = type.storage() == Storage::Int64 ? column.at<int64_t>(row) : column.at<Int128>(row);
   if (type.isExactNumber()) return formatDecimal(value, type.scale);
-  if (type.kind == Kind::TimeOfDay || value < type.min || (column.zoneMinutes != nullptr && column.zoneMinutes[row] != 0)) {
+  if (type.kind == Kind::TimeOfDay || value < type.min ||
+      (column.zoneMinutes != nullptr && column.zoneMinutes[row] != 0)) {
     try {
       std::array<char, kTextFormRoom> text{};
       return {text.data(), writeTextForm(text.data(), type, column, row)};

@@ -46,9 +46,12 @@ std::optional<Conversion> planConversion(const ColumnType& from, const ColumnTyp
                                          const TimeZone& zone) {
   std::optional<Conversion> conversion = planValues(from, to, rules, zone);
   if (!conversion) return conversion;
-  if (from.zeroPadded && !to.isString()) conversion->apply = chain(trimZeroBytes(), std::move(conversion->apply));
-  const bool makesNulls = rules.zeroDates == ZeroDates::Null && (from.zeroDates || (from.kind == Kind::Text && to.isTime()));
-  if ((from.nullable || makesNulls) && !to.nullable) conversion->apply = chain(refuseNulls, std::move(conversion->apply));
+  if (from.zeroPadded && !to.isString())
+    conversion->apply = chain(trimZeroBytes(), std::move(conversion->apply));
+  const bool makesNulls =
+      rules.zeroDates == ZeroDates::Null && (from.zeroDates || (from.kind == Kind::Text && to.isTime()));
+  if ((from.nullable || makesNulls) && !to.nullable)
+    conversion->apply = chain(refuseNulls, std::move(conversion->apply));
   if (makesNulls) return Conversion{chain(nullZeroDates(from), std::move(conversion->apply)), true};
   return conversion;
 }

@@ -14,11 +14,13 @@ using Kernel = decltype(Conversion::apply);
 
 inline constexpr std::string_view kAllowRounding =
     "to allow it, set `rounding: nearest` or `truncate` for the column (--rounding)";
-inline constexpr std::string_view kUseWiderType = "use a wider type, or `as: text` to create the column as text (--as-text)";
+inline constexpr std::string_view kUseWiderType =
+    "use a wider type, or `as: text` to create the column as text (--as-text)";
 
 std::optional<Conversion> planNumberConversion(const ColumnType& from, const ColumnType& to,
                                                Rounding rounding);
-Conversion planTimeConversion(const ColumnType& from, const ColumnType& to, ValueRules rules, const TimeZone& zone);
+Conversion planTimeConversion(const ColumnType& from, const ColumnType& to, ValueRules rules,
+                              const TimeZone& zone);
 std::optional<Conversion> planStringConversion(const ColumnType& from, const ColumnType& to, bool pad);
 
 // From text in the form of core/text_form.h.

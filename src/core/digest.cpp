@@ -27,14 +27,8 @@ struct Cell {
   UInt128 payload = 0;
 };
 
-constexpr size_t kCellBytes = 17;
 /// Canonical rows are built a column at a time in a tile that stays in the first-level cache.
 constexpr size_t kTileBytes = size_t{24} * 1024;
-
-UInt128 hashBytes(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return UInt128{hash.high64} << 64 | hash.low64;
-}
 
 template <class T>
 Cell numberCell(T unscaled, int scale) {
@@ -76,7 +70,17 @@ struct Tile {
   }
 };
 
-void writeCells(const ColumnType& type, const Column column, const Tile& tile) {
+}  // namespace
+
+UInt128 hashBytes(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return UInt128{hash.high64} << 64 | hash.low64;
+}
+
+[[gnu::flatten]] void writeCells(const ColumnType& type, const Column& values, size_t rows, char* out,
+                                 size_t stride) {
+  const Column column = values;
+  const Tile tile{out, stride, rows};
   const int scale = type.scale;
   if (type.isString()) {
     tile.fill(column, [=](size_t row) { return Cell{kString, hashBytes(column.at<std::string_view>(row))}; });
@@ -105,8 +109,6 @@ void writeCells(const ColumnType& type, const Column column, const Tile& tile) {
   }
 }
 
-}  // namespace
-
 Digester::Digester(std::vector<ColumnType> types) : types_(std::move(types)) {}
 
 // Flattened, because a call into xxHash costs as much as hashing a short string.
@@ -118,8 +120,8 @@ Digester::Digester(std::vector<ColumnType> types) : types_(std::move(types)) {}
   for (size_t first = begin; first < end; first += tileRows) {
     const size_t rows = std::min(tileRows, end - first);
     for (size_t i = 0; i < types_.size(); ++i) {
-      writeCells(types_[i], batch.columns[i].from(first, types_[i].storage()),
-                 {tile + i * kCellBytes, rowBytes, rows});
+      writeCells(types_[i], batch.columns[i].from(first, types_[i].storage()), rows, tile + i * kCellBytes,
+                 rowBytes);
     }
     for (size_t row = 0; row < rows; ++row) digest.sum += hashBytes({tile + row * rowBytes, rowBytes});
   }

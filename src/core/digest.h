@@ -38,6 +38,16 @@ class Digester {
   Buffer rows_;
 };
 
+/// The size of a value's canonical form, which is equal for equal values of any type. Its first byte is a
+/// tag below 128.
+inline constexpr size_t kCellBytes = 17;
+
+/// Writes the canonical forms of a column's first `rows` values, `stride` bytes apart.
+void writeCells(const ColumnType& type, const Column& column, size_t rows, char* out, size_t stride);
+
+/// A digest is the sum of this over each row's cells.
+UInt128 hashBytes(std::string_view bytes);
+
 /// 32 hex digits that stand for `text`. Guards against accidents, not forgery.
 std::string fingerprint(std::string_view text);
 

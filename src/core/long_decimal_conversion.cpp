@@ -24,8 +24,10 @@ std::string fitted(std::string_view digits, const ColumnType& to, Rounding round
     if (rounding == Rounding::Nearest && lost[0] >= '5') roundAway(kept);
   }
   const size_t wholeEnd = std::min(kept.find('.'), kept.size());
-  if (wholeEnd - std::min(kept.find_first_not_of("-0"), wholeEnd) > static_cast<size_t>(to.precision - to.scale)) {
-    throw BadValue{fmt::format("has more than {} digits before the point; {}", to.precision - to.scale, kUseWiderType)};
+  if (wholeEnd - std::min(kept.find_first_not_of("-0"), wholeEnd) >
+      static_cast<size_t>(to.precision - to.scale)) {
+    throw BadValue{
+        fmt::format("has more than {} digits before the point; {}", to.precision - to.scale, kUseWiderType)};
   }
   if (kept.starts_with('-') && kept.find_first_not_of("-0.") == std::string::npos) kept.erase(0, 1);
   return kept;
@@ -34,7 +36,9 @@ std::string fitted(std::string_view digits, const ColumnType& to, Rounding round
 }  // namespace
 
 Conversion planLongDecimalConversion(const ColumnType& from, const ColumnType& to, Rounding rounding) {
-  return {chain(toTextForm(from), mapToStrings<std::string_view>([to, rounding](std::string_view digits) { return fitted(digits, to, rounding); })),
+  return {chain(toTextForm(from), mapToStrings<std::string_view>([to, rounding](std::string_view digits) {
+                  return fitted(digits, to, rounding);
+                })),
           rounding != Rounding::Refuse && to.scale < from.scale};
 }
 

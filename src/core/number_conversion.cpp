@@ -14,8 +14,8 @@ namespace waybill {
 namespace {
 
 [[noreturn]] void refuseRange(const ColumnType& to) {
-  throw BadValue{fmt::format("is outside the range {} to {}; {}",
-                             formatDecimal(to.min, to.scale), formatDecimal(to.max, to.scale), kUseWiderType)};
+  throw BadValue{fmt::format("is outside the range {} to {}; {}", formatDecimal(to.min, to.scale),
+                             formatDecimal(to.max, to.scale), kUseWiderType)};
 }
 
 [[noreturn]] void refuseLostDigits() {
@@ -30,7 +30,9 @@ To inRange(Int128 value, const ColumnType& to) {
 
 double finite(double value) {
   if (!std::isfinite(value)) {
-    throw BadValue{"is not a finite number; replace it in `source.query`, or exclude the column, or set `as: text` (--as-text)"};
+    throw BadValue{
+        "is not a finite number; replace it in `source.query`, or exclude the column, or set `as: text` "
+        "(--as-text)"};
   }
   return value;
 }
@@ -149,9 +151,10 @@ std::optional<Conversion> toExact(const ColumnType& from, const ColumnType& to, 
 std::optional<Conversion> toFloat(const ColumnType& from, const ColumnType& to, Rounding rounding) {
   const Kind kind = to.kind;
   if (from.kind == Kind::Float64 && kind == Kind::Float32) {
-    return Conversion{
-        mapValues<double, double>([rounding, nonFinite = to.nonFinite](double value) { return narrowFloat(value, rounding, nonFinite); }),
-        rounding != Rounding::Refuse};
+    return Conversion{mapValues<double, double>([rounding, nonFinite = to.nonFinite](double value) {
+                        return narrowFloat(value, rounding, nonFinite);
+                      }),
+                      rounding != Rounding::Refuse};
   }
   if (from.isFloat() && to.nonFinite) return Conversion{keepValues};
   if (from.isFloat())
@@ -211,10 +214,14 @@ std::optional<Conversion> planNumberConversion(const ColumnType& from, const Col
   if (to.isExactNumber()) return toExact(from, to, rounding);
   if (to.isFloat()) return toFloat(from, to, rounding);
   if (to.kind != Kind::LongDecimal) return std::nullopt;
-  if (from.isExactNumber() || from.kind == Kind::LongDecimal) return planLongDecimalConversion(from, to, rounding);
+  if (from.isExactNumber() || from.kind == Kind::LongDecimal)
+    return planLongDecimalConversion(from, to, rounding);
   if (!from.isFloat()) return std::nullopt;
-  return Conversion{chain(mapToStrings<double>([kind = from.kind](double value) { return shortestDigits(finite(value), kind); }),
-                          planLongDecimalConversion(ColumnType::of(Kind::LongDecimal), to, rounding).apply), true};
+  return Conversion{chain(mapToStrings<double>([kind = from.kind](double value) {
+                            return shortestDigits(finite(value), kind);
+                          }),
+                          planLongDecimalConversion(ColumnType::of(Kind::LongDecimal), to, rounding).apply),
+                    true};
 }
 
 }  // namespace waybill

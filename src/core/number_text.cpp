@@ -30,7 +30,8 @@ std::optional<UInt128> parseUuid(std::string_view text) {
   for (size_t i = 0; i < text.size(); ++i) {
     if (kPattern[i] == '-' && text[i] == '-') continue;
     unsigned digit = 0;
-    if (kPattern[i] == '-' || std::from_chars(&text[i], &text[i] + 1, digit, 16).ec != std::errc()) return std::nullopt;
+    if (kPattern[i] == '-' || std::from_chars(&text[i], &text[i] + 1, digit, 16).ec != std::errc())
+      return std::nullopt;
     uuid = uuid << 4 | digit;
   }
   return uuid;

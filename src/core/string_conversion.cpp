@@ -26,7 +26,8 @@ Kernel padTo(const ColumnType& to) {
 Column refuseTrailingZero(const Column& column, size_t rows) {
   for (size_t row = 0; row < rows; ++row) {
     if (!column.isNull(row) && column.at<std::string_view>(row).ends_with('\0'))
-      throw BadValue{"ends in a zero byte, which would be taken for filler; set `pad: true` to allow it", row};
+      throw BadValue{"ends in a zero byte, which would be taken for filler; set `pad: true` to allow it",
+                     row};
   }
   return column;
 }
@@ -47,7 +48,8 @@ Kernel trimZeroBytes() {
 
 Kernel toTextForm(const ColumnType& from) {
   if (from.kind == Kind::LongDecimal) return keepValues;
-  return [from, views = std::make_shared<Buffer>(), text = std::make_shared<Buffer>()](const Column& column, size_t rows) {
+  return [from, views = std::make_shared<Buffer>(), text = std::make_shared<Buffer>()](const Column& column,
+                                                                                       size_t rows) {
     auto* const out = views->reserve<std::string_view>(rows);
     char* next = text->reserve(rows * kTextFormRoom);
     size_t row = 0;
@@ -71,7 +73,8 @@ std::optional<Conversion> planStringConversion(const ColumnType& from, const Col
   // Zero bytes are taken off again whenever such a value is read as text, so text needs no leave for them.
   const bool addsOnlyFiller = to.zeroPadded && from.kind != Kind::Binary;
   if (!pad && !addsOnlyFiller) return conversion;
-  return Conversion{chain(pad ? conversion->apply : chain(conversion->apply, refuseTrailingZero), padTo(to)), true};
+  return Conversion{chain(pad ? conversion->apply : chain(conversion->apply, refuseTrailingZero), padTo(to)),
+                    true};
 }
 
 }  // namespace waybill

@@ -35,7 +35,8 @@ uint32_t textFormLength(const ColumnType& type) {
     case Kind::Timestamp: return timestampLength(type.scale) + (type.zoned ? kOffsetLength : 0);
     case Kind::TimeOfDay: return timeOfDayLength(type.scale) + (type.min < 0 ? 2 : 0);
     case Kind::Uuid: return kUuidLength;
-    default: return std::max(formatDecimal(type.min, type.scale).size(), formatDecimal(type.max, type.scale).size());
+    default:
+      return std::max(formatDecimal(type.min, type.scale).size(), formatDecimal(type.max, type.scale).size());
   }
 }
 
@@ -48,8 +49,10 @@ char* writeTextForm(char* out, const ColumnType& type, const Column& column, siz
     return std::ranges::copy(formatDecimal(column.at<Int128>(row), type.scale), out).out;
   const auto value = column.at<int64_t>(row);
   if (type.isExactNumber()) return std::ranges::copy(formatDecimal(value, type.scale), out).out;
-  if (type.isTime()) return writeTime(out, type, value, column.zoneMinutes == nullptr ? 0 : column.zoneMinutes[row]);
-  if (const int64_t seconds = value / powerOfTen(type.scale); std::max(seconds, -seconds) >= kSecondsIn1000Hours)
+  if (type.isTime())
+    return writeTime(out, type, value, column.zoneMinutes == nullptr ? 0 : column.zoneMinutes[row]);
+  if (const int64_t seconds = value / powerOfTen(type.scale);
+      std::max(seconds, -seconds) >= kSecondsIn1000Hours)
     throw BadValue{"is beyond 999 hours"};
   return writeTimeOfDay(out, value, type.scale);
 }

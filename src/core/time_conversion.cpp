@@ -17,7 +17,8 @@ int64_t outOfRange(Int128 ticks, const ColumnType& to, bool mayBeZeroDate) {
   if (mayBeZeroDate && isZeroDate(to.instantOf(ticks))) {
     if (to.zeroDates) return static_cast<int64_t>(ticks);
     throw BadValue{
-        "is not a date of the calendar; set `zero_dates: null` to load NULL instead, or `zero_dates: text` to "
+        "is not a date of the calendar; set `zero_dates: null` to load NULL instead, or `zero_dates: text` "
+        "to "
         "create the column as text (--zero-dates)"};
   }
   const auto describe = [&](Int128 limit) {
@@ -29,7 +30,8 @@ int64_t outOfRange(Int128 ticks, const ColumnType& to, bool mayBeZeroDate) {
 }
 
 int64_t inRange(Int128 ticks, const ColumnType& to, bool mayBeZeroDate) {
-  return ticks < to.min || ticks > to.max ? outOfRange(ticks, to, mayBeZeroDate) : static_cast<int64_t>(ticks);
+  return ticks < to.min || ticks > to.max ? outOfRange(ticks, to, mayBeZeroDate)
+                                          : static_cast<int64_t>(ticks);
 }
 
 Int128 snapToGrid(Instant time, const ColumnType& to, Rounding rounding) {
@@ -49,7 +51,8 @@ Int128 snapToGrid(Instant time, const ColumnType& to, Rounding rounding) {
 Instant pointInTime(Instant clock, const TimeZone& zone, bool isDate) {
   const Instant point = zone.firstInstantAt(clock);
   if (isDate || zone.wallClock(point) == clock) return point;
-  throw BadValue{fmt::format("is skipped by the clocks of {}; correct it, or load the column as UTC", zone.name())};
+  throw BadValue{
+      fmt::format("is skipped by the clocks of {}; correct it, or load the column as UTC", zone.name())};
 }
 
 Instant shifted(Instant time, bool zoned, bool isDate, const TimeZone& zone) {
@@ -76,7 +79,8 @@ Kernel withOffsets(Kernel ticks, const ColumnType& to, Offsets rule) {
   };
 }
 
-Conversion convertTicks(const ColumnType& from, const ColumnType& to, Rounding rounding, const TimeZone& zone) {
+Conversion convertTicks(const ColumnType& from, const ColumnType& to, Rounding rounding,
+                        const TimeZone& zone) {
   const bool shifts = from.zoned != to.zoned && !zone.isUtc();
   if (!shifts && to.grid == TimeGrid::EveryTick && to.nanosPerTick() <= from.nanosPerTick()) {
     const int64_t factor = from.nanosPerTick() / to.nanosPerTick();
@@ -147,7 +151,8 @@ template <class From, class IsZero>
 Kernel nullWhere(IsZero isZero) {
   return [isZero, bytes = std::make_shared<Buffer>()](const Column& column, size_t rows) {
     char* const nulls = bytes->reserve(rows);
-    for (size_t row = 0; row < rows; ++row) nulls[row] = column.isNull(row) || isZero(column.at<From>(row)) ? 1 : 0;
+    for (size_t row = 0; row < rows; ++row)
+      nulls[row] = column.isNull(row) || isZero(column.at<From>(row)) ? 1 : 0;
     return Column{column.values, nulls, column.zoneMinutes};
   };
 }
@@ -171,7 +176,9 @@ Conversion planTimeParsing(const ColumnType& to, ValueRules rules, const TimeZon
 }
 
 Kernel nullZeroDates(const ColumnType& from) {
-  if (from.isTime()) return nullWhere<int64_t>([from](int64_t ticks) { return ticks < from.min && isZeroDate(from.instantOf(ticks)); });
+  if (from.isTime())
+    return nullWhere<int64_t>(
+        [from](int64_t ticks) { return ticks < from.min && isZeroDate(from.instantOf(ticks)); });
   return nullWhere<std::string_view>([](std::string_view text) {
     const std::optional<ClockReading> reading = parseClockReading(text);
     return reading && isZeroDate(reading->clock);

@@ -79,7 +79,8 @@ std::optional<ClockReading> parseClockReading(std::string_view text) {
     const bool west = in.take("-");
     const int64_t hours = west || in.take("+") ? in.digits(2, 2) : -1;
     const int64_t minutes = in.take(":") ? in.digits(2, 2) : -1;
-    if (hours < 0 || minutes < 0 || minutes > 59 || hours * 60 + minutes > kLargestOffset) return std::nullopt;
+    if (hours < 0 || minutes < 0 || minutes > 59 || hours * 60 + minutes > kLargestOffset)
+      return std::nullopt;
     reading.offsetMinutes = (hours * 60 + minutes) * (west ? -1 : 1);
   }
   return in.done() ? std::optional(reading) : std::nullopt;

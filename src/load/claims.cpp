@@ -32,9 +32,11 @@ std::string hashJob(const LoadJob& job) {
   for (const ColumnOptions& column : job.columns) {
     add("column", column.name, column.exclude, column.rename, column.type, column.asJson,
         static_cast<int>(column.rules.rounding), column.rules.pad);
-    addIfSet("as", column.asText, column.length, static_cast<int>(column.rules.offsets), static_cast<int>(column.rules.zeroDates));
+    addIfSet("as", column.asText, column.length, static_cast<int>(column.rules.offsets),
+             static_cast<int>(column.rules.zeroDates));
   }
-  addIfSet("rules", static_cast<int>(job.rules.rounding), job.rules.pad, static_cast<int>(job.rules.offsets), static_cast<int>(job.rules.zeroDates), job.stringLength);
+  addIfSet("rules", static_cast<int>(job.rules.rounding), job.rules.pad, static_cast<int>(job.rules.offsets),
+           static_cast<int>(job.rules.zeroDates), job.stringLength);
   addIfSet("read", job.lockSource, job.quietSource);
   addIfSet("design", job.design.partitionBy, job.design.engine);
   for (const std::string& item : job.design.orderBy) add("order", item);
@@ -94,7 +96,8 @@ RunRecord endRun(Journal& journal, RunRecord run, const std::string& reason) {
 }
 
 std::optional<std::string> closeRun(Journal& journal, RunRecord run) {
-  std::optional<std::string> displaced = run.isPublished() ? journal.findDisplacedRows(run.key) : std::nullopt;
+  std::optional<std::string> displaced =
+      run.isPublished() ? journal.findDisplacedRows(run.key) : std::nullopt;
   journal.dropStages(run.key);
   run.closed = true;
   run.error = displaced.value_or(run.error);
@@ -195,7 +198,8 @@ Inheritance Claims::recover() {
     for (const RunRecord& run : ended) {
       Problems problems;
       const auto close = [&] {
-        if (const auto displaced = closeRun(journal_, run)) warnings_.push_back(fmt::format("run {}: {}", run.runId, *displaced));
+        if (const auto displaced = closeRun(journal_, run))
+          warnings_.push_back(fmt::format("run {}: {}", run.runId, *displaced));
       };
       if (collectFailure(problems, close)) continue;
       warnings_.push_back(fmt::format("the stages of run {} are left for a later run to drop: {}", run.runId,

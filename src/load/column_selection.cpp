@@ -45,11 +45,14 @@ const SourceColumn* findWindowColumn(const std::string& name, const SourceTable&
   return nullptr;
 }
 
-bool isReadable(const SourceColumn& column, const ColumnOptions& options, bool sameDatabase, Problems& problems) {
+bool isReadable(const SourceColumn& column, const ColumnOptions& options, bool sameDatabase,
+                Problems& problems) {
   if (column.type && (column.nested == options.asJson || (column.nested && sameDatabase))) return true;
   std::string_view advice = "`as: json` is only for Array, Map, Tuple, JSON and their like";
   if (column.nested)
-    advice = "to load it as JSON text, set `as: json` for it under `columns` in a manifest (--as-json), or exclude it";
+    advice =
+        "to load it as JSON text, set `as: json` for it under `columns` in a manifest (--as-json), or "
+        "exclude it";
   if (!column.type)
     advice = "waybill cannot read that type, so exclude the column or cast it in `source.query`";
   problems.add(fmt::format("column {} is {}; {}", column.name, column.declaredType, advice));
@@ -70,7 +73,8 @@ ColumnType textOfLength(uint32_t length, bool nullable) {
 }
 
 /// The values that a new column must hold, once the user's options are applied.
-ColumnType wantedValues(ColumnType type, const ColumnOptions& options, const ValueRules& rules, uint32_t stringLength) {
+ColumnType wantedValues(ColumnType type, const ColumnOptions& options, const ValueRules& rules,
+                        uint32_t stringLength) {
   if (type.zeroDates && rules.zeroDates == ZeroDates::Null) {
     type.nullable = true;
     type.zeroDates = false;
@@ -81,19 +85,24 @@ ColumnType wantedValues(ColumnType type, const ColumnOptions& options, const Val
   if (asText && type.kind == Kind::Binary) type = textOfLength(type.maxBytes, type.nullable);
   if (asText && !type.isString()) type = textOfLength(textFormLength(type), type.nullable);
 
-  const uint32_t length = options.length != 0 ? options.length : type.mostCharacters() == 0 ? stringLength : 0;
+  const uint32_t length = options.length != 0          ? options.length
+                          : type.mostCharacters() == 0 ? stringLength
+                                                       : 0;
   if (length == 0 || !type.isString()) return type;
   if (type.kind == Kind::Text) return textOfLength(length, type.nullable);
   return {.kind = Kind::Binary, .nullable = type.nullable, .maxBytes = length};
 }
 
-SelectedColumn select(const LoadJob& job, const SourceColumn& column, const ColumnOptions& options, Problems& problems) {
+SelectedColumn select(const LoadJob& job, const SourceColumn& column, const ColumnOptions& options,
+                      Problems& problems) {
   const ValueRules rules = withDefaults(options.rules, job.rules);
   ColumnRequest request{options.rename.empty() ? column.name : options.rename,
                         wantedValues(column.type.value(), options, rules, job.stringLength), options.type};
   if (options.length != 0 && !request.sourceType.isString())
-    problems.add(fmt::format("column {} is {}, and `length` is only for strings", column.name, column.declaredType));
-  const bool asksForNothing = options.type.empty() && !options.asJson && !options.asText && request.sourceType == column.type;
+    problems.add(
+        fmt::format("column {} is {}, and `length` is only for strings", column.name, column.declaredType));
+  const bool asksForNothing =
+      options.type.empty() && !options.asJson && !options.asText && request.sourceType == column.type;
   if (job.source.kind == job.target.kind && asksForNothing) request.nativeType = column.declaredType;
   return {.request = std::move(request), .rules = rules};
 }

@@ -6,10 +6,12 @@
 
 namespace waybill {
 
-TableDesign planDesign(const LoadJob& job, const SourceTable& source, const std::vector<SelectedColumn>& selected) {
+TableDesign planDesign(const LoadJob& job, const SourceTable& source,
+                       const std::vector<SelectedColumn>& selected) {
   const auto requestFor = [&](const std::string& sourceName) -> const ColumnRequest* {
     const SourceColumn* column = findNamed(source.columns, sourceName, &SourceColumn::name);
-    const auto found = std::ranges::find_if(selected, [&](const SelectedColumn& one) { return &source.columns[one.sourceIndex] == column; });
+    const auto found = std::ranges::find_if(
+        selected, [&](const SelectedColumn& one) { return &source.columns[one.sourceIndex] == column; });
     return found == selected.end() ? nullptr : &found->request;
   };
 
@@ -27,8 +29,10 @@ TableDesign planDesign(const LoadJob& job, const SourceTable& source, const std:
   design.keyIsUnique = design.keyIsUnique && !design.key.empty();
 
   for (std::string& item : design.orderBy) {
-    const auto named = std::ranges::find_if(selected, [&](const SelectedColumn& one) { return foldCase(one.request.name) == foldCase(item); });
-    if (const ColumnRequest* request = named == selected.end() ? requestFor(item) : &named->request) item = request->name;
+    const auto named = std::ranges::find_if(
+        selected, [&](const SelectedColumn& one) { return foldCase(one.request.name) == foldCase(item); });
+    if (const ColumnRequest* request = named == selected.end() ? requestFor(item) : &named->request)
+      item = request->name;
   }
 
   // The source's expressions hold only for the same columns, with the same names and types.

@@ -40,7 +40,8 @@ Evidence read(const json& document) {
   for (const json& column : document.at("columns"))
     evidence.columns.push_back({column.at("name"), column.at("type")});
   if (const auto design = document.find("design"); design != document.end()) {
-    evidence.design = {design->at("key"), design->at("key_is_unique"), design->at("order_by"), design->at("partition_by"), design->at("engine")};
+    evidence.design = {design->at("key"), design->at("key_is_unique"), design->at("order_by"),
+                       design->at("partition_by"), design->at("engine")};
   }
   if (!document.at("window_column").is_null())
     evidence.windowColumn = document.at("window_column").get<size_t>();
@@ -107,7 +108,11 @@ std::string Evidence::toJson() const {
                    {"chunks", json::array()},
                    {"gates", json::array()}};
   if (design != TableDesign{}) {
-    document["design"] = {{"key", design.key}, {"key_is_unique", design.keyIsUnique}, {"order_by", design.orderBy}, {"partition_by", design.partitionBy}, {"engine", design.engine}};
+    document["design"] = {{"key", design.key},
+                          {"key_is_unique", design.keyIsUnique},
+                          {"order_by", design.orderBy},
+                          {"partition_by", design.partitionBy},
+                          {"engine", design.engine}};
   }
   for (const StagedColumn& column : columns)
     document["columns"].push_back({{"name", column.name}, {"type", column.declaredType}});

@@ -190,9 +190,11 @@ class Load {
     const std::string& key = run_->claimed().key;
     report_.receipt = run_->withJournal([&](Journal& journal) { return journal.receiptOfRun(key); });
     if (!report_.receipt) throw Error(ErrorKind::Failed, "the run's receipt is missing from the target");
-    const std::optional<std::string> displaced = run_->withJournal([&](Journal& journal) { return journal.findDisplacedRows(key); });
+    const std::optional<std::string> displaced =
+        run_->withJournal([&](Journal& journal) { return journal.findDisplacedRows(key); });
     if (displaced) {
-      report_.failure = {ErrorKind::Failed, *displaced, "The load is published. Those rows are not in the target until you put them back."};
+      report_.failure = {ErrorKind::Failed, *displaced,
+                         "The load is published. Those rows are not in the target until you put them back."};
     }
     const bool closed = dropStages();
     tidy("old runs are left for a later run to prune", [](Journal& journal) { journal.prune(kRunsKeptFor); });

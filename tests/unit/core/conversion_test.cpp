@@ -25,6 +25,8 @@ const ColumnType kFloat64 = ColumnType::of(Kind::Float64);
 const ColumnType kText = ColumnType::of(Kind::Text);
 const ColumnType kUuid = ColumnType::of(Kind::Uuid);
 const ColumnType kDate = ColumnType::date(-25'567, 65'535);
+const ColumnType kTime = ColumnType::timeOfDay(3, 0, 86'399'999);
+const ColumnType kSpan = ColumnType::timeOfDay(6, -3'020'399'999'999, 3'020'399'999'999);
 const std::string kNines(38, '9');
 
 ColumnType decimal(int precision, int scale) {
@@ -195,12 +197,124 @@ TEST(Conversion, NullGoesOnlyWhereItIsAllowed) {
   EXPECT_THROW(conversion.apply(input.view(), 2), BadValue);
 }
 
+ColumnType with(ColumnType type, bool ColumnType::*flag) {
+  type.*flag = true;
+  return type;
+}
+
+TEST(Conversion, WideDecimalsKeepEveryDigit) {
+  const std::string nines(45, '9');
+  check({
+      {kInt64, decimal(65, 30), "-9223372036854775808", "-9223372036854775808"},
+      {decimal(76, 10), decimal(65, 30), "-1.5", "-1.5"},
+      {decimal(76, 10), decimal(47, 2), nines + ".990", nines + ".99"},
+      {decimal(76, 10), decimal(47, 2), "1" + nines, "!more than 45 digits"},
+      {decimal(76, 10), decimal(47, 2), "0.001", kLoss},
+      {decimal(76, 10), decimal(47, 2), "-99.995", "-100.00", kNearest},
+      {decimal(76, 10), decimal(47, 2), "-0.004", "0.00", kNearest},
+      {decimal(76, 10), decimal(47, 0), "19.9", "19", kTruncate},
+      {decimal(76, 10), decimal(47, 2), nines + ".995", "!more than 45 digits", kNearest},
+      {kFloat64, decimal(65, 30), "0.1", "0.1"},
+  });
+}
+
+TEST(Conversion, OnlyFloatsThatHoldThemTakeNanAndInfinity) {
+  check({
+      {kFloat64, with(kFloat64, &ColumnType::nonFinite), "nan", "nan"},
+      {kFloat64, with(kFloat32, &ColumnType::nonFinite), "-inf", "-inf"},
+      {kFloat64, with(kFloat32, &ColumnType::nonFinite), "1e300", kRange},
+      {kText, with(kFloat64, &ColumnType::nonFinite), "inf", "inf"},
+      {kText, kFloat64, "inf", "!not a finite number"},
+  });
+}
+
+TEST(Conversion, TextIsReadOnlyInItsExactForm) {
+  check({
+      {kText, kInt64, "-12", "-12"},
+      {kText, decimal(5, 2), "1.5", "1.50"},
+      {kText, decimal(5, 2), "1.555", kLoss},
+      {kText, kInt64, "007", "!plain number"},
+      {kText, kInt64, " 7", "!plain number"},
+      {kText, kInt64, "", "!plain number"},
+      {kText, decimal(50, 2), "1.2.3", "!plain number"},
+      {kText, kFloat64, "1e+300", "1e+300"},
+      {kText, kFloat64, "0.10", "0.1"},
+      {kText, kFloat64, "0.1x", "!plain number"},
+      {kText, kFloat32, "16777217", kLoss},
+      {kText, kUuid, "00112233-4455-6677-8899-AABBCCDDEEFF", "00112233-4455-6677-8899-aabbccddeeff"},
+      {kText, kUuid, "00112233-4455-6677-8899-aabbccddeef-", "!not a UUID"},
+      {kText, kDate, "2026-02-28", "2026-02-28"},
+      {kText, kDate, "2026-02-29", "!`zero_dates: null`"},
+      {kText, kDate, "28.02.2026", "!not a date or time"},
+      {kText, kDate, "2026-02-28 00:00:01", kLoss},
+      {kText, clock(3), "2026-02-28T23:59:59.25Z", "2026-02-28T23:59:59.25"},
+      {kText, clock(0), "2026-02-28 12:00:00+02:00", "!`offsets: drop`"},
+      {kText, clock(0), "2026-02-28 12:00:00+02:00", "2026-02-28T10:00:00", {.offsets = Offsets::Drop}},
+      {kText, kSpan, "-838:59:59.999999", "-838:59:59.999999"},
+      {kText, kTime, "24:00:00", kRange},
+      {kText, kTime, "12:60:00", "!not a time"},
+  });
+}
+
+/// Text -> `type` -> `to` -> text.
+std::string through(const ColumnType& type, const ColumnType& to, const std::string& text,
+                    ValueRules rules = {}, const TimeZone& zone = {}) {
+  const OwnedColumn input(kText, {text});
+  const std::array steps = {planConversion(kText, type, {}, {}).value(),
+                            planConversion(type, to, rules, zone).value(),
+                            planConversion(to, with(kText, &ColumnType::nullable), {}, {}).value()};
+  Column column = input.view();
+  try {
+    for (const Conversion& step : steps) column = step.apply(column, 1);
+  } catch (const BadValue& bad) {
+    return bad.reason;
+  }
+  return column.isNull(0) ? "NULL" : std::string(column.at<std::string_view>(0));
+}
+
+TEST(Conversion, OffsetsAreKeptOrRefused) {
+  const ColumnType point = with(clock(3), &ColumnType::zoned);
+  const ColumnType offset = with(point, &ColumnType::keepsOffset);
+  EXPECT_EQ(through(offset, offset, "1969-12-31 23:59:59.999-09:30"), "1969-12-31 23:59:59.999-09:30");
+  EXPECT_EQ(through(offset, point, "2026-01-01 00:00:00+00:00"), "2026-01-01 00:00:00.000+00:00");
+  EXPECT_THAT(through(offset, point, "2026-01-01 00:00:00+14:00"), HasSubstr("`offsets: drop`"));
+  EXPECT_EQ(through(offset, point, "2026-01-01 00:00:00+14:00", {.offsets = Offsets::Drop}),
+            "2025-12-31 10:00:00.000+00:00");
+}
+
+TEST(Conversion, ZeroDatesAreKeptOrRefused) {
+  const ColumnType date = with(kDate, &ColumnType::zeroDates);
+  const ColumnType time = with(clock(6), &ColumnType::zeroDates);
+  const ValueRules toNull{.zeroDates = ZeroDates::Null};
+  for (const std::string day : {"0000-00-00", "2026-00-15", "2026-02-31", "0000-01-01", "9999-12-00"}) {
+    EXPECT_EQ(through(date, time, day), day + " 00:00:00.000000");
+    EXPECT_EQ(through(time, time, day + " 23:59:59.999999"), day + " 23:59:59.999999");
+    EXPECT_THAT(through(date, kDate, day), HasSubstr("`zero_dates: null`"));
+    EXPECT_EQ(through(date, with(kDate, &ColumnType::nullable), day, toNull), "NULL");
+    EXPECT_THAT(through(date, kDate, day, toNull), HasSubstr("NOT NULL"));
+  }
+  EXPECT_EQ(through(date, kDate, "2024-02-29", toNull), "2024-02-29");
+}
+
+TEST(Conversion, AClockTimeThatTheZoneSkipsIsRefused) {
+  const TimeZone berlin = TimeZone::find("Europe/Berlin").value();
+  const ColumnType point = with(clock(0), &ColumnType::zoned);
+  EXPECT_EQ(through(clock(0), point, "2026-03-29 03:00:00", {}, berlin), "2026-03-29 01:00:00+00:00");
+  EXPECT_THAT(through(clock(0), point, "2026-03-29 02:30:00", {}, berlin), HasSubstr("skipped"));
+}
+
+TEST(Conversion, TimesOfDayKeepTheirFraction) {
+  EXPECT_EQ(through(kTime, kSpan, "23:59:59.999"), "23:59:59.999000");
+  EXPECT_THAT(through(kSpan, kTime, "00:00:00.0001"), HasSubstr("`rounding: nearest`"));
+  EXPECT_THAT(through(kSpan, kTime, "-00:00:01"), HasSubstr("`as: text`"));
+  EXPECT_THAT(through(kSpan, kTime, "23:59:59.9999", kNearest), HasSubstr("outside the range"));
+}
+
 TEST(Conversion, UnrelatedKindsHaveNone) {
   const ColumnType binary = ColumnType::of(Kind::Binary);
-  const std::pair<ColumnType, ColumnType> cases[] = {{kText, kInt64}, {kText, kUuid},    {kText, kDate},
-                                                     {kInt64, kDate}, {kDate, kInt64},   {kDate, kFloat64},
-                                                     {kDate, kText},  {kFloat64, kText}, {kUuid, binary},
-                                                     {kUuid, kInt64}, {kInt64, kUuid},   {kInt64, binary}};
+  const std::pair<ColumnType, ColumnType> cases[] = {
+      {binary, kInt64}, {binary, kDate}, {kInt64, kDate}, {kDate, kInt64}, {kDate, kFloat64}, {kDate, kTime},
+      {kTime, kDate},   {kUuid, binary}, {kUuid, kInt64}, {kInt64, kUuid}, {kInt64, binary}};
   for (const auto& [from, to] : cases) EXPECT_FALSE(planConversion(from, to, kNearest, {}));
 }
 
