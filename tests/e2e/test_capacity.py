@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pytest
 
-from tests.e2e.support.proxy import FaultProxy
+from tests.e2e.support.proxy import FaultProxy, is_bulk
 from tests.e2e.support.sql_server import Flavour, Session, SqlServer
-from tests.e2e.support.table_pair import TablePair, is_bulk
+from tests.e2e.support.table_pair import TablePair
 from tests.e2e.support.waybill import Waybill
 
 KIB = 1024

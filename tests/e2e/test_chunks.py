@@ -8,9 +8,9 @@ from typing import Any
 
 import pytest
 
-from tests.e2e.support.proxy import WAIT_SECONDS, FaultProxy, Request
+from tests.e2e.support.proxy import WAIT_SECONDS, FaultProxy, Request, is_bulk
 from tests.e2e.support.sql_server import SqlServer
-from tests.e2e.support.table_pair import STAGE_NAME, TablePair, is_bulk, new_rows
+from tests.e2e.support.table_pair import STAGE_NAME, TablePair, new_rows
 from tests.e2e.support.waybill import Waybill
 
 MIB = 1 << 20

@@ -6,12 +6,11 @@ import pytds
 import pytest
 
 from tests.e2e.support.clickhouse import ClickHouse
-from tests.e2e.support.proxy import FaultProxy
+from tests.e2e.support.proxy import FaultProxy, is_bulk
 from tests.e2e.support.sql_server import LOCK_TIMEOUT_ERROR, Flavour, SqlServer
 from tests.e2e.support.table_pair import (
     OLD_ROWS,
     TablePair,
-    is_bulk,
     is_publication_insert,
     is_publication_start,
     new_rows,

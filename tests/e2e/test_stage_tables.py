@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.e2e.support.proxy import FaultProxy
+from tests.e2e.support.proxy import FaultProxy, is_bulk
 from tests.e2e.support.sql_server import SqlServer
-from tests.e2e.support.table_pair import STAGE_NAME, TablePair, is_bulk, is_publication_insert, new_rows
+from tests.e2e.support.table_pair import STAGE_NAME, TablePair, is_publication_insert, new_rows
 from tests.e2e.support.waybill import Waybill
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.e2e.support.proxy import FaultProxy, Request
+from tests.e2e.support.proxy import FaultProxy, Request, is_bulk
 from tests.e2e.support.sql_server import SqlServer
-from tests.e2e.support.table_pair import STAGE_NAME, TablePair, is_bulk, new_rows
+from tests.e2e.support.table_pair import STAGE_NAME, TablePair, new_rows
 from tests.e2e.support.waybill import Waybill
 
 ROWS = 5

@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -103,10 +103,11 @@ class LocalServer:
     url_template: str
     prepare: Callable[[], object] = lambda: None
     options: tuple[str, ...] = ()
+    suffix: str = ""
 
     @property
     def name(self) -> str:
-        return self.module + "".join(self.options)
+        return self.module + "".join(self.options) + self.suffix
 
     @property
     def data(self) -> Path:
@@ -167,6 +168,18 @@ class LocalServer:
         self._recorded()[0].end()
         shutil.rmtree(self.data, ignore_errors=True)
         self.record.unlink(missing_ok=True)
+
+    @contextlib.contextmanager
+    def another(self) -> Iterator[str]:
+        """The URL of a server like this one, for one test alone."""
+        server = replace(self, variable="", suffix=f"-{os.getpid()}")
+        try:
+            with state_lock():
+                server.start()
+            yield server.required_url()
+        finally:
+            server.stop()
+            server.log.unlink(missing_ok=True)
 
     def _recorded(self) -> tuple[Process, int]:
         try:

@@ -2,26 +2,40 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from tests.e2e.support.clickhouse import ClickHouse
-from tests.e2e.support.jobs import stages
+import pytest
+
+from tests.e2e.recovery.targets import CREATE_EVENTS, is_commit, is_insert_from_stages, names_state
+from tests.e2e.support import jobs
+from tests.e2e.support.database import Database, Route
+from tests.e2e.support.journal import Journal
 from tests.e2e.support.manifests import ManifestWriter
-from tests.e2e.support.proxy import WAIT_SECONDS, FaultProxy, Pause, Request
-from tests.e2e.support.sql_server import SqlServer
+from tests.e2e.support.proxy import WAIT_SECONDS, FaultProxy, Pause, Request, is_bulk
 from tests.e2e.support.waybill import Argument, Running, Waybill
 
 Row = tuple[int, date, str | None]
 Window = tuple[int, int]  # Days of March 2026: the first, and the one after the last.
 Command = list[Argument]
-Matcher = Callable[[Request], bool]
 
 OLD: list[Row] = [(100 + day, date(2026, 3, day), "old") for day in range(1, 7)]
 NEW: list[Row] = [(n, date(2026, 3, 1 + n // 2), f"new {n}") for n in range(12)]
+LATER: list[Row] = [(n, day, f"later {n}") for n, day, _ in NEW]
 WINDOW: Window = (2, 7)
 ROWS_PER_CHUNK = 2
+
+# By target. Each database is a source once, too.
+RING = {
+    "mssql": Route("clickhouse", "mssql"),
+    "clickhouse": Route("mariadb", "clickhouse"),
+    "mariadb": Route("mssql", "mariadb"),
+}
+
+
+def into(*targets: str) -> pytest.MarkDecorator:
+    """For a test that does not apply to all three targets."""
+    return pytest.mark.parametrize("route", [RING[target] for target in targets], ids=str)
 
 
 def replaced(old: list[Row], window: Window | None, new: list[Row] = NEW) -> list[Row]:
@@ -38,65 +52,43 @@ def wait_until(condition: Callable[[], object]) -> None:
         time.sleep(0.02)
 
 
-def is_bulk(request: Request) -> bool:
-    return request.kind == "bulk"
+def fill(database: Database, rows: list[Row]) -> None:
+    values = ", ".join(f"({n}, '{day}', '{note}')" for n, day, note in rows)
+    emptying = "TRUNCATE TABLE" if database.kind == "clickhouse" else "DELETE FROM"
+    database.execute(f"{emptying} events", f"INSERT INTO events VALUES {values}")
 
 
-def is_source_read(request: Request) -> bool:
-    return request.sql.startswith("SELECT `id`")
-
-
-def is_read_back(request: Request) -> bool:
-    return request.sql.startswith("SELECT [id]") and "stage_" in request.sql
-
-
-def is_insert_into_target(request: Request) -> bool:
-    return "INSERT INTO [dbo].[events]" in request.sql
-
-
-def is_stage_drop(request: Request) -> bool:
-    return "DROP TABLE" in request.sql
-
-
-def names_state(state: str) -> Matcher:
-    """The first request to match is the one that sets the state."""
-    return lambda request: (
-        "UPDATE waybill.runs" in request.sql and state.encode("utf-16-le") in request.message.payload
-    )
-
-
-@dataclass
 class Scene:
-    waybill: Waybill
-    manifest: ManifestWriter
-    clickhouse: ClickHouse
-    mssql: SqlServer
-    source: FaultProxy
-    target: FaultProxy
-    jobs_written: int = 0
+    """`source` and `target` are the proxies in front of the two databases."""
 
-    def create_source(self) -> None:
-        self.clickhouse.execute(
-            "CREATE TABLE events (id Int32, day Date, note String) ENGINE = MergeTree ORDER BY id"
-        )
-        self.clickhouse.insert("events", NEW)
+    def __init__(
+        self,
+        waybill: Waybill,
+        manifest: ManifestWriter,
+        source_database: Database,
+        target_database: Database,
+        source: FaultProxy,
+        target: FaultProxy,
+    ) -> None:
+        self.waybill = waybill
+        self.source_database = source_database
+        self.target_database = target_database
+        self.source = source
+        self.target = target
+        self.journal = Journal(target_database)
+        self._manifest = manifest
+        self._jobs_written = 0
+        for database, rows in ((source_database, NEW), (target_database, OLD)):
+            database.execute(CREATE_EVENTS[database.kind])
+            fill(database, rows)
 
-    def change_source(self) -> list[Row]:
+    def change_source(self, rows: list[Row] = LATER) -> list[Row]:
         """Makes a later snapshot differ from an earlier one, and returns its rows."""
-        rows: list[Row] = [(n, day, f"later {n}") for n, day, _ in NEW]
-        self.clickhouse.execute("TRUNCATE TABLE events")
-        self.clickhouse.insert("events", rows)
+        fill(self.source_database, rows)
         return rows
 
-    def create_target(self) -> None:
-        self.mssql.execute(
-            "CREATE TABLE events (id int NOT NULL, day date NOT NULL, note nvarchar(20) NOT NULL)"
-        )
-        self.refill_target()
-
     def refill_target(self) -> None:
-        values = ", ".join(f"({n}, '{day}', N'{note}')" for n, day, note in OLD)
-        self.mssql.execute(f"DELETE FROM events; INSERT INTO events VALUES {values}")
+        fill(self.target_database, OLD)
 
     def job(
         self,
@@ -108,24 +100,16 @@ class Scene:
     ) -> Command:
         """A `run` command. `timeout` is for both servers; `settings` are top-level keys of the manifest."""
         options = {"timeout": timeout, "connect_timeout": timeout} if timeout else {}
-        execution = {"chunking": {"parallelism": parallelism}, "native_chunks": {"max_rows": ROWS_PER_CHUNK}}
-        source = {
-            "url": self.source.address.with_options(**options).url,
-            "table": "events",
-            "options": {"native_transfer": {"execution": execution}},
-        }
-        sink: dict[str, object] = {"url": self.target.address.with_options(**options).url}
+        source = {"url": self.source.address.with_options(**options).url, "table": "events"}
+        source |= jobs.chunking(parallelism, {"max_rows": ROWS_PER_CHUNK})
+        sink = {"url": self.target.address.with_options(**options).url}
         if window:
-            start, end = (f"2026-03-{day:02}" for day in window)
-            sink["strategy"] = {
-                "mode": "partition_replace",
-                "window": {"column": "day", "start": start, "end": end},
-            }
-        self.jobs_written += 1
+            sink |= jobs.window("day", *(f"2026-03-{day:02}" for day in window))
+        self._jobs_written += 1
         content = {"name": "events", "source": source, "sink": sink, **settings}
         return [
             "run",
-            self.manifest(content, f"job-{self.jobs_written}.yaml"),
+            self._manifest(content, f"job-{self._jobs_written}.yaml"),
             "--format",
             "json",
             *arguments,
@@ -147,15 +131,11 @@ class Scene:
         return self.waybill.run(verb, *job[1:], expect=expect).json["runs"]
 
     def is_commit(self, request: Request) -> bool:
-        """Of the publishing transaction."""
-        return "COMMIT" in request.sql and any(
-            earlier.connection == request.connection and "INSERT INTO waybill.receipts" in earlier.sql
-            for earlier in self.target.requests
-        )
+        return is_commit(request, self.target.requests)
 
     def hold(self, job: Command, point: str) -> tuple[Running, Pause]:
         """Starts the job and keeps it waiting for the reply that takes it past `point`."""
-        matchers = {"staging": is_bulk, "inserted": is_insert_into_target, "published": self.is_commit}
+        matchers = {"staging": is_bulk, "inserted": is_insert_from_stages, "published": self.is_commit}
         pause = self.target.pause_after(matchers.get(point) or names_state(point))
         running = self.waybill.start(*job)
         pause.wait_until_reached()
@@ -174,30 +154,33 @@ class Scene:
         self.source.reset()
         self.target.reset()
 
-    def exists(self, table: str) -> bool:
-        return self.mssql.scalar(f"SELECT OBJECT_ID('{table}')") is not None
-
     def rows(self) -> list[Row] | None:
         """None if there is no target."""
-        return sorted(self.mssql.rows("SELECT id, day, note FROM events")) if self.exists("events") else None
+        if "events" not in self.target_database.tables():
+            return None
+        return sorted(self.target_database.rows("SELECT id, day, note FROM events"))
 
     def stages(self) -> list[str]:
-        return stages(self.mssql)
+        return [name for name in self.target_database.leftovers() if name.startswith("waybill.stage_")]
+
+    def alter_stages(self, statement: str) -> None:
+        """Runs the statement on each `{stage}`. `{update}` stands for UPDATE {stage} SET."""
+        for stage in self.stages():
+            if self.target_database.kind == "clickhouse" and statement.startswith("{update}"):
+                sql = statement.format(update=f"ALTER TABLE {stage} UPDATE") + " SETTINGS mutations_sync = 1"
+            else:
+                sql = statement.format(stage=stage, update=f"UPDATE {stage} SET")
+            self.target_database.execute(sql)
 
     def runs(self, columns: str = "state") -> list[tuple[Any, ...]]:
-        """Oldest first."""
-        return self.mssql.rows(f"SELECT {columns} FROM waybill.runs ORDER BY started_at")
+        return self.journal.runs(columns)
 
     def receipts(self) -> int:
-        return int(self.mssql.scalar("SELECT COUNT(*) FROM waybill.receipts"))
-
-    def age_runs(self, hours: int) -> None:
-        earlier = f"DATEADD(hour, {-hours}, started_at)"
-        self.mssql.execute(f"UPDATE waybill.runs SET started_at = {earlier}, heartbeat_at = {earlier}")
+        return len(self.journal.receipts())
 
     def assert_settled(self, rows: list[Row] | None, receipts: int) -> None:
         """The target holds `rows`, and no run has anything left to do."""
         assert self.rows() == rows
         assert self.receipts() == receipts
-        assert self.stages() == []
+        assert self.target_database.leftovers() == []
         assert set(self.runs("state, is_closed")) <= {("succeeded", 1), ("failed", 1)}

@@ -5,33 +5,37 @@ import threading
 import time
 from collections import Counter
 from dataclasses import dataclass
+from datetime import date
 from itertools import product
 
-from tests.e2e.recovery.scene import OLD, WINDOW, Command, Scene, Window, replaced
+from tests.e2e.recovery.reader import Reader
+from tests.e2e.recovery.scene import LATER, NEW, OLD, WINDOW, Command, Row, Scene, Window, replaced
 from tests.e2e.support.proxy import Cut, Request, Stall
 from tests.e2e.support.waybill import Result, Running
 
 # An outage is a cut after which the server stays unreachable.
-KINDS = ("cut", "stall", "outage", "kill")
+KINDS = ("cut", "kill", "stall", "outage")
 # On a busy machine a short time-out can end the load before the request that is to stall.
 STALL_TIMEOUTS = ("500ms", "2s", "8s")
+# Someone else writes these between the fault and the rerun: one outside WINDOW, and one inside.
+FOREIGN: list[Row] = [(201, date(2026, 3, 1), "foreign"), (202, date(2026, 3, 4), "foreign")]
 
 
 @dataclass(frozen=True)
 class Variant:
     window: Window | None
-    journal_exists: bool
     target_exists: bool = True
+    journal_exists: bool = True
     run_id: bool = False
     parallelism: int = 1
 
 
 VARIANTS = {
-    "window-new-journal": Variant(WINDOW, journal_exists=False),
-    "full-run-id": Variant(None, journal_exists=True, run_id=True),
-    "window-run-id-parallel": Variant(WINDOW, journal_exists=True, run_id=True, parallelism=2),
-    "full-new-journal-new-target": Variant(None, journal_exists=False, target_exists=False),
+    "full": Variant(None),
+    "window": Variant(WINDOW, run_id=True, parallelism=2),
+    "created": Variant(None, target_exists=False, run_id=True),
 }
+FIRST_LOAD = Variant(WINDOW, journal_exists=False)
 
 
 @dataclass(frozen=True, order=True)
@@ -45,7 +49,14 @@ class Position:
 
 
 def signature(request: Request) -> str:
-    return request.kind + " " + re.sub(r"[0-9a-f]{32}(_\d+)?|waybill_[0-9a-f]{10}", "*", request.sql)
+    """Without what differs from load to load: keys, names of databases, times and other numbers."""
+    text = request.message.payload.decode(errors="replace") if request.kind == "prepare" else request.sql
+    return request.kind + " " + re.sub(r"(?i)[0-9a-f][0-9a-f-]{7,}|\d+", "*", text)
+
+
+def sides(request: str) -> tuple[str, ...]:
+    """MariaDB does not answer these two."""
+    return ("before",) if request in ("quit ", "close ") else ("before", "after")
 
 
 class Sweep:
@@ -55,17 +66,22 @@ class Sweep:
         self._old = OLD if variant.target_exists else None
         self._new = replaced(self._old or [], variant.window)
         self._proxies = {"source": scene.source, "target": scene.target}
+        self._reader = Reader(scene.target_database)
+        self._trials = 0
+        self._source_has_changed = False
 
-        if variant.journal_exists:
+        if variant.journal_exists and not scene.journal.exists():
             scene.run(self._job())
         self._reset()
-        self.seconds = scene.waybill.run(*self._job()).seconds
+        result = scene.waybill.run(*self._job())
+        self.seconds = result.seconds
         self.positions = sorted(
             Position(server, request, occurrence, side)
             for server, proxy in self._proxies.items()
             for request, count in Counter(map(signature, proxy.requests)).items()
-            for occurrence, side in product(range(1, count + 1), ("before", "after"))
+            for occurrence, side in product(range(1, count + 1), sides(request))
         )
+        self._check(result)
 
     def inject(self, kind: str, position: Position) -> bool:
         """False if the load did not make the request this time, as when another thread did that work."""
@@ -86,7 +102,7 @@ class Sweep:
 
     def _job(self, timeout: str | None = None) -> Command:
         variant = self._variant
-        run_id = ["--run-id", "nightly"] if variant.run_id else []
+        run_id = ["--run-id", f"night {self._trials}"] if variant.run_id else []
         return self._scene.job(
             *run_id,
             window=variant.window,
@@ -97,26 +113,33 @@ class Sweep:
 
     def _reset(self) -> None:
         scene = self._scene
+        self._trials += 1
         scene.heal()
-        if self._variant.journal_exists:
-            scene.mssql.execute("DELETE FROM waybill.runs; DELETE FROM waybill.receipts")
-        elif scene.exists("waybill.runs"):
-            scene.mssql.execute(
-                "DROP TABLE waybill.runs", "DROP TABLE waybill.receipts", "DROP SCHEMA waybill"
-            )
+        if not self._variant.journal_exists:
+            scene.journal.drop()
         if self._variant.target_exists:
             scene.refill_target()
         else:
-            scene.mssql.execute("DROP TABLE IF EXISTS events")
+            scene.target_database.execute("DROP TABLE IF EXISTS events")
+        if self._source_has_changed:
+            scene.change_source(NEW)
+            self._source_has_changed = False
+        self._earlier_runs = len(scene.runs())
+        self._earlier_receipts = scene.receipts()
+        self._reader.take()
+        scene.target.after = self._reader
 
     def _run_with_fault(self, kind: str, position: Position, timeout: str | None) -> bool:
         proxy = self._proxies[position.server]
+        watch = getattr(proxy, position.side)
         lock = threading.Lock()
         seen = 0
         running: Running
 
         def hook(request: Request) -> Cut | Stall | None:
             nonlocal seen
+            if watch:
+                watch(request)
             with lock:
                 if signature(request) != position.request or (seen := seen + 1) != position.occurrence:
                     return None
@@ -133,18 +156,48 @@ class Sweep:
         return seen >= position.occurrence
 
     def _check(self, result: Result) -> None:
-        scene = self._scene
+        scene, old, new = self._scene, self._old, self._new
         scene.heal()
-        allowed = {"unchanged": (self._old,), "published": (self._new,), "unknown": (self._old, self._new)}
         assert result.code in (0, 1, -9), result
         claim = "unknown" if result.code < 0 else result.json["waybill"]["target_state"]
         assert result.code != 0 or claim == "published", result
-        assert scene.rows() in allowed[claim], result
+        rows = scene.rows()
+        assert rows in {"unchanged": [old], "published": [new], "unknown": [old, new]}[claim], result
+        assert self._reader.take() in ([old], [new], [old, new]), result
 
         loads = 1
-        if result.code != 0:
-            scene.run(self._job())
-            # A run that stored its success before it died is over, so the command is then a new load.
-            if not self._variant.run_id and scene.runs("state, fence")[:-1] == [("succeeded", 1)]:
-                loads = 2
-        scene.assert_settled(self._new, receipts=loads)
+        if result.code != 0 or self._leaves_cleanup_to_the_next_load(result):
+            new, loads = self._rerun(rows)
+        scene.assert_settled(new, receipts=self._earlier_receipts + loads)
+        assert scene.journal.receipts()[-1] == (len(replaced([], self._variant.window)),)
+        assert scene.target_database.tables() == ["events"]
+
+    def _leaves_cleanup_to_the_next_load(self, result: Result) -> bool:
+        return any("for a later run to drop" in warning for warning in result.json["waybill"]["warnings"])
+
+    def _rerun(self, rows: list[Row] | None) -> tuple[list[Row], int]:
+        """Gives what the target must hold afterwards, and how many loads must have published.
+
+        Both tables change first, so that a load that is applied again, or to a stale copy, shows.
+        """
+        scene, window = self._scene, self._variant.window
+        was_published = rows == self._new
+        # A run that stored its success is over, so the same command is then a new load.
+        is_new_load = not self._variant.run_id and scene.runs()[self._earlier_runs :] == [("succeeded",)]
+        scene.change_source()
+        self._source_has_changed = True
+        if rows is not None:
+            scene.target_database.insert("events", FOREIGN)
+            rows = sorted(rows + FOREIGN)
+
+        self._reader.take()
+        scene.target.after = self._reader
+        recovery = scene.run(self._job())["recovery"]
+        if was_published and not is_new_load:
+            assert rows and recovery in ("finished", "already_published")
+            expected = rows
+        else:
+            assert recovery in ("none", "reextract_required", "resumed")
+            expected = replaced(rows or [], window, NEW if recovery == "resumed" else LATER)
+        assert self._reader.take() in ([expected], [rows, expected])
+        return expected, 1 + is_new_load

@@ -6,19 +6,18 @@ from typing import Any
 
 import pytest
 
-from tests.e2e.recovery.scene import NEW, OLD, Command, Scene
+from tests.e2e.recovery.scene import NEW, OLD, Command, Scene, into
 
-# The first stage holds the ids 0 to 7.
+# Each is done to every stage.
 STAGE_DAMAGE = {
     "dropped": ("DROP TABLE {stage}", "stage_"),
-    "flipped bit": ("UPDATE {stage} SET note = N'new 3' WHERE id = 2", "verification failed"),
+    "flipped bit": ("{update} note = 'new 3' WHERE id = 2", "verification failed"),
     "swapped cells": (
-        "UPDATE {stage} SET note = CASE id WHEN 2 THEN N'new 3' ELSE N'new 2' END WHERE id IN (2, 3)",
+        "{update} note = CASE id WHEN 2 THEN 'new 3' ELSE 'new 2' END WHERE id IN (2, 3)",
         "verification failed",
     ),
     "doubled row": ("INSERT INTO {stage} SELECT * FROM {stage} WHERE id = 2", "verification failed"),
     "lost row": ("DELETE FROM {stage} WHERE id = 2", "verification failed"),
-    "altered target": ("ALTER TABLE events ADD extra int NULL", "has changed"),
 }
 
 EVIDENCE_DAMAGE: dict[str, tuple[Callable[[Any], object], str]] = {
@@ -40,7 +39,7 @@ def test_a_damaged_stage_is_not_published(scene: Scene, damage: str) -> None:
     job = scene.job()
     scene.kill_at(job, "verified")
     statement, message = STAGE_DAMAGE[damage]
-    scene.mssql.execute(statement.format(stage=scene.stages()[0]))
+    scene.alter_stages(statement)
     assert_fails_closed(scene, job, message)
 
     if damage == "dropped":
@@ -48,12 +47,21 @@ def test_a_damaged_stage_is_not_published(scene: Scene, damage: str) -> None:
         scene.assert_settled(NEW, receipts=1)
 
 
+def test_stages_are_not_published_into_an_altered_target(scene: Scene) -> None:
+    job = scene.job()
+    scene.kill_at(job, "verified")
+    add = "ADD" if scene.target_database.kind == "mssql" else "ADD COLUMN"
+    scene.target_database.execute(f"ALTER TABLE events {add} extra int NULL")
+    assert_fails_closed(scene, job, "has changed")
+
+
 @pytest.mark.parametrize("damage", EVIDENCE_DAMAGE)
+@into("mssql")
 def test_damaged_evidence_is_not_published(scene: Scene, damage: str) -> None:
     job = scene.job()
     scene.kill_at(job, "verified")
     change, message = EVIDENCE_DAMAGE[damage]
-    evidence = json.loads(scene.mssql.scalar("SELECT evidence FROM waybill.runs"))
+    evidence = json.loads(scene.runs("evidence")[0][0])
     change(evidence)
-    scene.mssql.rows("UPDATE waybill.runs SET evidence = %s", json.dumps(evidence))
+    scene.journal.set_evidence(json.dumps(evidence))
     assert_fails_closed(scene, job, message)

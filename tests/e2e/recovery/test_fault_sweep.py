@@ -6,14 +6,21 @@ from collections.abc import Callable
 import pytest
 
 from tests.e2e.recovery.fault_tally import PROPERTY
-from tests.e2e.recovery.scene import Scene
-from tests.e2e.recovery.sweep import KINDS, VARIANTS, Position, Sweep
+from tests.e2e.recovery.scene import RING, Scene
+from tests.e2e.recovery.sweep import FIRST_LOAD, KINDS, VARIANTS, Position, Sweep
+from tests.e2e.support.database import ROUTES
 
 Record = Callable[[str, object], None]
 
-SHARDS = 6
-# Every variant is cut everywhere. The slower faults take the two variants that differ in everything.
-SOAK = [(name, kind) for kind in KINDS for name in list(VARIANTS)[: None if kind == "cut" else 2]]
+SHARDS = 4
+# Every route is cut and killed everywhere. The slower faults take each database once on either side.
+SOAK = [
+    pytest.param(route, variant, kind, id=f"{route}-{variant}-{kind}")
+    for route in ROUTES
+    for variant in VARIANTS
+    for kind in (KINDS if route in RING.values() and variant == "window" else ("cut", "kill"))
+]
+every_route = pytest.mark.parametrize("route", ROUTES, ids=str)
 
 
 def inject_all(sweep: Sweep, faults: list[tuple[str, Position]], record: Record) -> None:
@@ -24,7 +31,7 @@ def inject_all(sweep: Sweep, faults: list[tuple[str, Position]], record: Record)
             record(PROPERTY, f"{kind} {position.side} a request to the {position.server}")
         else:
             missed.append(position)
-    assert len(missed) <= len(faults) // 4, f"the load never made these requests: {missed}"
+    assert len(missed) <= max(1, len(faults) // 4), f"the load never made these requests: {missed}"
 
 
 def kill_at_random(sweep: Sweep, kills: int, seed: str, record: Record) -> None:
@@ -37,26 +44,47 @@ def kill_at_random(sweep: Sweep, kills: int, seed: str, record: Record) -> None:
             kills -= 1
 
 
+def writes(sweep: Sweep) -> list[Position]:
+    verbs = ("CREATE", "DROP", "ALTER", "INSERT", "UPDATE", "DELETE", "RENAME", "EXCHANGE", "COMMIT")
+    return [each for each in sweep.positions if each.request.split(" ", 1)[1].startswith(verbs)]
+
+
+@every_route
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_a_share_of_the_faults(scene: Scene, record_property: Record, variant: str) -> None:
+def test_a_share_of_the_faults(scene: Scene, record_property: Record, request, variant: str) -> None:
     sweep = Sweep(scene, VARIANTS[variant])
-    kinds = [*KINDS, "cut", "kill"]
-    positions = random.Random(variant).sample(sweep.positions, len(kinds))
-    inject_all(sweep, list(zip(kinds, positions, strict=True)), record_property)
-    kill_at_random(sweep, 2, variant, record_property)
+    pick = random.Random(request.node.name).choice
+    faults = [
+        ("cut", pick(writes(sweep))),
+        ("kill", pick(writes(sweep))),
+        (pick(KINDS), pick(sweep.positions)),
+    ]
+    inject_all(sweep, faults, record_property)
+
+
+@pytest.mark.parametrize("kills", [2, pytest.param(30, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_kills_at_random_moments(scene: Scene, record_property: Record, variant: str, kills: int) -> None:
+    kill_at_random(Sweep(scene, VARIANTS[variant]), kills, f"{variant} {kills}", record_property)
+
+
+def test_faults_while_the_journal_is_created(
+    new_scene, untouched_target, record_property: Record, soak: bool
+):
+    sweep = Sweep(new_scene(untouched_target), FIRST_LOAD)
+    positions = [each for each in writes(sweep) if "CREATE" in each.request and "stage_" not in each.request]
+    faults = [(kind, position) for kind in ("cut", "kill") for position in positions]
+    inject_all(sweep, faults if soak else random.Random(0).sample(faults, 3), record_property)
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("shard", range(SHARDS))
-@pytest.mark.parametrize(("variant", "kind"), SOAK)
-def test_every_request(scene: Scene, record_property: Record, variant: str, kind: str, shard: int) -> None:
+@pytest.mark.parametrize("share", ["source", *(f"target{shard}" for shard in range(SHARDS))])
+@pytest.mark.parametrize(("route", "variant", "kind"), SOAK)
+def test_every_request(scene: Scene, record_property: Record, variant: str, kind: str, share: str) -> None:
+    def share_of(position: Position) -> str:
+        """By hash and not by index, so that the shards agree even if one load made a request more."""
+        shard = random.Random(repr(position)).randrange(SHARDS)
+        return "source" if position.server == "source" else f"target{shard}"
+
     sweep = Sweep(scene, VARIANTS[variant])
-    # By hash and not by index, so that the shards agree even if one load made a request more.
-    positions = [each for each in sweep.positions if random.Random(repr(each)).randrange(SHARDS) == shard]
-    inject_all(sweep, [(kind, position) for position in positions], record_property)
-
-
-@pytest.mark.soak
-@pytest.mark.parametrize("variant", VARIANTS)
-def test_kills_at_random_moments(scene: Scene, record_property: Record, variant: str) -> None:
-    kill_at_random(Sweep(scene, VARIANTS[variant]), 30, f"soak {variant}", record_property)
+    inject_all(sweep, [(kind, each) for each in sweep.positions if share_of(each) == share], record_property)

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.recovery.scene import Command, Row, Scene
+from tests.e2e.recovery.scene import Command, Row, Scene, into
+
+pytestmark = into("mssql")
 
 BEFORE: list[Row] = [
     (101, date(2026, 3, 1), None),
@@ -19,7 +21,7 @@ STAGED: list[Row] = [(1, date(2026, 3, 2), "naïve"), (2, date(2026, 3, 3), None
 def job(scene: Scene) -> Command:
     """The job that left format_1.sql behind. Its source is unreachable."""
     script = Path(__file__).with_name("format_1.sql").read_text(encoding="utf-8")
-    scene.mssql.execute("DROP TABLE events", *script.split("\n\n"))
+    scene.target_database.execute("DROP TABLE events", *script.split("\n\n"))
     scene.cut_off(scene.source)
     scene.source.address = scene.source.address.with_login("reader", "").with_database("shop")
     return scene.job(window=(2, 4))
@@ -46,7 +48,7 @@ def test_format_1_stages_are_published(scene: Scene, job: Command) -> None:
 
 
 def test_a_run_of_a_later_format_is_refused_and_left_alone(scene: Scene, job: Command) -> None:
-    scene.mssql.execute("UPDATE waybill.runs SET format_version = 2")
+    scene.target_database.execute("UPDATE waybill.runs SET format_version = 2")
     journal, stages = scene.runs("*"), scene.stages()
     for verb in ("run", "status", "abort"):
         assert "upgrade waybill" in scene.waybill.run(verb, *job[1:], expect=1).stderr

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.e2e.recovery.scene import NEW, OLD, Scene, is_insert_into_target, names_state
+from tests.e2e.recovery.scene import NEW, OLD, Scene
+from tests.e2e.recovery.targets import is_insert_from_stages, names_state
 from tests.e2e.support.proxy import Cut, Request
 
 
@@ -12,7 +13,7 @@ def test_the_same_process_finds_out(scene: Scene, side: str, transactions: int) 
     pause.release(Cut())
 
     scene.run(scene.job())
-    assert sum(map(is_insert_into_target, scene.target.requests)) == transactions
+    assert sum(map(is_insert_from_stages, scene.target.requests)) == transactions
     scene.assert_settled(NEW, receipts=1)
 
 

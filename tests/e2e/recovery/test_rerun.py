@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.recovery.scene import NEW, OLD, WINDOW, Scene, is_bulk, is_read_back, replaced
+from tests.e2e.recovery.scene import NEW, OLD, WINDOW, Scene, into, replaced
+from tests.e2e.recovery.targets import is_read_back
+from tests.e2e.support.proxy import is_bulk
 
 
 def test_incomplete_stages_are_dropped_and_the_source_is_read_again(scene: Scene) -> None:
@@ -52,6 +54,7 @@ def test_after_publication_only_evidence_and_cleanup_remain(scene: Scene, tmp_pa
     scene.assert_settled(OLD, receipts=1)
 
 
+@into("mssql")
 def test_a_run_whose_evidence_cannot_be_written_is_finished_by_the_next(scene: Scene, tmp_path: Path) -> None:
     obstacle = tmp_path / "evidence/run.json"
     obstacle.mkdir(parents=True)
@@ -71,7 +74,7 @@ def test_a_run_whose_evidence_cannot_be_written_is_finished_by_the_next(scene: S
 def test_damaged_evidence_does_not_keep_a_published_run_open(scene: Scene) -> None:
     job = scene.job("--run-id", "monday")
     scene.kill_at(job, "published")
-    scene.mssql.execute("UPDATE waybill.runs SET evidence = N'{'")
+    scene.journal.set_evidence("{")
 
     report = scene.run(job)
     assert (report["recovery"], report["rows"]) == ("finished", 12)
@@ -98,6 +101,7 @@ def test_a_run_id_that_succeeded_returns_its_receipt_and_loads_nothing(scene: Sc
     scene.assert_settled(later, receipts=2)
 
 
+@into("mssql")
 def test_without_a_run_id_the_command_loads_again_after_a_success(scene: Scene) -> None:
     job = scene.job()
     scene.run(job)
@@ -110,10 +114,11 @@ def test_without_a_run_id_the_command_loads_again_after_a_success(scene: Scene) 
     ("arguments", "max_age", "recovery"),
     [([], "1h", "reextract_required"), ([], "3h", "resumed"), (["--run-id", "monday"], "1h", "resumed")],
 )
+@into("mssql")
 def test_resume_max_age(scene: Scene, arguments: list[str], max_age: str, recovery: str) -> None:
     job = scene.job(*arguments, resume_max_age=max_age)
     scene.kill_at(job, "verified")
-    scene.age_runs(hours=2)
+    scene.journal.age_runs(hours=2)
     later = scene.change_source()
 
     assert scene.run(job)["recovery"] == recovery
@@ -123,7 +128,7 @@ def test_resume_max_age(scene: Scene, arguments: list[str], max_age: str, recove
 def test_tomorrows_command_closes_a_published_run_and_loads_again(scene: Scene) -> None:
     job = scene.job()
     scene.kill_at(job, "published")
-    scene.age_runs(hours=24)
+    scene.journal.age_runs(hours=24)
     later = scene.change_source()
 
     scene.run(job)
@@ -131,6 +136,7 @@ def test_tomorrows_command_closes_a_published_run_and_loads_again(scene: Scene) 
     scene.assert_settled(later, receipts=2)
 
 
+@into("mssql")
 def test_a_changed_job_does_not_resume(scene: Scene) -> None:
     scene.kill_at(scene.job("--run-id", "monday"), "verified")
     gate = {"type": "min_rows", "threshold": 13}

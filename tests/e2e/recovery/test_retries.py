@@ -1,11 +1,13 @@
 """A chunk gets two more attempts after a transient error, and none after a final one."""
 
+import re
 from collections.abc import Iterator
 
 import pytest
 
-from tests.e2e.recovery.scene import NEW, OLD, Scene, is_bulk, is_read_back, is_source_read, is_stage_drop
-from tests.e2e.support.proxy import Cut, Hook, Request, Stall
+from tests.e2e.recovery.scene import NEW, OLD, Scene, into
+from tests.e2e.recovery.targets import is_journal_write, is_read_back, is_source_read, is_stage_drop
+from tests.e2e.support.proxy import Cut, Hook, Request, Stall, is_bulk
 
 
 def on_bulk(*faults: Cut | Stall | None) -> Hook:
@@ -37,6 +39,7 @@ def test_a_chunk_whose_reply_was_lost_is_not_sent_again(scene: Scene) -> None:
     scene.assert_settled(NEW, receipts=1)
 
 
+@into("mssql")
 def test_a_silent_server_is_a_time_out_and_is_retried(scene: Scene) -> None:
     scene.target.before = on_bulk(Stall())
     assert scene.run(scene.job(timeout="3s"))["chunk_receipts"][0]["attempt"] == 2
@@ -54,17 +57,21 @@ def test_retries_are_used_up(scene: Scene) -> None:
 
 def test_a_refusal_by_the_server_is_final(scene: Scene) -> None:
     running, pause = scene.hold(scene.job(), "staging")
-    scene.mssql.execute(f"DROP TABLE {scene.stages()[0]}")
+    scene.target_database.execute(f"DROP TABLE {scene.stages()[0]}")
     pause.release()
 
     assert scene.report(running, expect=1)["retries"] == 0
-    assert sum("INSERT BULK" in sql for sql in scene.target.statements()) == 2
+    starts = [
+        sql for sql in scene.target.statements() if re.match("INSERT BULK|LOAD DATA|INSERT.*Native", sql)
+    ]
+    assert len(starts) == 2
     scene.assert_settled(OLD, receipts=0)
 
 
+@into("mssql")
 def test_a_refused_login_is_final(scene: Scene) -> None:
     running, pause = scene.hold(scene.job(), "staging")
-    user = scene.mssql.address.user.encode("utf-16-le")
+    user = scene.target_database.address.user.encode("utf-16-le")
     logins: list[Request] = []
 
     def misspell_user(request: Request) -> None:
@@ -88,11 +95,10 @@ def test_a_failed_cleanup_does_not_hide_the_first_error(scene: Scene, broken: st
     pause = scene.target.pause_before(is_read_back)
     running = scene.waybill.start(*job)
     pause.wait_until_reached()
-    for stage in scene.stages():
-        scene.mssql.execute(f"UPDATE {stage} SET note = N'tampered'")
+    scene.alter_stages("{update} note = 'tampered' WHERE id >= 0")
 
     def break_cleanup(request: Request) -> Cut | None:
-        is_journal = request.sql.startswith("UPDATE waybill.runs") and broken == "the whole journal"
+        is_journal = is_journal_write(request) and broken == "the whole journal"
         return Cut() if is_journal or is_stage_drop(request) else None
 
     scene.target.before = break_cleanup

@@ -1,5 +1,6 @@
 """Two processes on one table: refused, side by side, or taking over."""
 
+import itertools
 import os
 import signal
 import threading
@@ -7,19 +8,9 @@ from collections.abc import Callable
 
 import pytest
 
-from tests.e2e.recovery.scene import (
-    NEW,
-    OLD,
-    Matcher,
-    Scene,
-    Window,
-    is_bulk,
-    is_read_back,
-    is_source_read,
-    replaced,
-    wait_until,
-)
-from tests.e2e.support.proxy import WAIT_SECONDS, Request
+from tests.e2e.recovery.scene import NEW, OLD, Scene, Window, replaced, wait_until
+from tests.e2e.recovery.targets import Matcher, is_read_back, is_source_catalog_read, is_source_read
+from tests.e2e.support.proxy import WAIT_SECONDS, Request, is_bulk
 from tests.e2e.support.waybill import Running
 
 LEASE = "400ms"
@@ -61,7 +52,7 @@ def test_an_overlapping_run_is_refused_and_told_the_owner(scene: Scene, point: s
 
 
 def test_of_runs_that_claim_at_the_same_moment_one_wins(scene: Scene) -> None:
-    scene.source.before, met = meeting(3, lambda request: "system.tables" in request.sql)
+    scene.source.before, met = meeting(3, is_source_catalog_read)
     pause = scene.target.pause_after(is_bulk)
     runs = [scene.waybill.start(*scene.job()) for _ in range(3)]
     wait_until(lambda: sum(running.is_running for running in runs) <= 1)
@@ -75,8 +66,8 @@ def test_of_runs_that_claim_at_the_same_moment_one_wins(scene: Scene) -> None:
 def test_disjoint_windows_stage_side_by_side(scene: Scene, target_exists: bool) -> None:
     """Both find no journal and, having planned together, the same target or lack of one."""
     if not target_exists:
-        scene.mssql.execute("DROP TABLE events")
-    scene.source.before, planned_together = meeting(2, lambda request: "system.tables" in request.sql)
+        scene.target_database.execute("DROP TABLE events")
+    scene.source.before, planned_together = meeting(2, is_source_catalog_read)
     scene.target.before, staged_together = meeting(2, is_bulk)
 
     for running in [scene.waybill.start(*scene.job(window=window)) for window in [(1, 3), (3, 6)]]:
@@ -172,8 +163,10 @@ def test_workers_load_at_the_same_time(scene: Scene) -> None:
 
 
 def test_a_stage_is_verified_while_later_chunks_load(scene: Scene) -> None:
+    chunks = itertools.count(1)
+
     def is_last_chunk(request: Request) -> bool:
-        return is_bulk(request) and "new 11".encode("utf-16-le") in request.message.payload
+        return is_bulk(request) and next(chunks) == 6
 
     scene.target.before, met = meeting(2, lambda request: is_last_chunk(request) or is_read_back(request))
     scene.run(scene.job())

@@ -6,7 +6,8 @@ from typing import Any
 
 import pytest
 
-from tests.e2e.recovery.scene import NEW, OLD, Scene, is_source_read, wait_until
+from tests.e2e.recovery.scene import NEW, OLD, Scene, into, wait_until
+from tests.e2e.recovery.targets import is_source_read
 from tests.e2e.support.proxy import Request, Stall
 from tests.e2e.support.waybill import Running
 
@@ -20,6 +21,7 @@ def interrupt(running: Running, number: signal.Signals) -> Any:
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@into("mssql")
 def test_the_source_query_is_stopped(scene: Scene, number: signal.Signals) -> None:
     def slow_down(request: Request) -> None:
         if is_source_read(request):
@@ -27,7 +29,7 @@ def test_the_source_query_is_stopped(scene: Scene, number: signal.Signals) -> No
             request.message.payload = request.message.payload.replace(b"\nFORMAT", slow + b"\nFORMAT")
 
     def queries() -> Any:
-        return scene.clickhouse.scalar(
+        return scene.source_database.scalar(
             "SELECT count() FROM system.processes WHERE current_database = currentDatabase() "
             "AND query LIKE 'SELECT `id`%'"
         )

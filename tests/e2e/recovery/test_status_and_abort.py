@@ -5,14 +5,15 @@ from collections import Counter
 
 import pytest
 
-from tests.e2e.recovery.scene import NEW, OLD, Scene, is_bulk, wait_until
-from tests.e2e.support.proxy import WAIT_SECONDS, Request
+from tests.e2e.recovery.scene import NEW, OLD, Scene, into, wait_until
+from tests.e2e.support.proxy import WAIT_SECONDS, Request, is_bulk
 
 
-def test_without_a_journal_there_are_no_runs_and_none_is_made(scene: Scene) -> None:
+def test_without_a_journal_there_are_no_runs_and_none_is_made(new_scene, untouched_target) -> None:
+    scene = new_scene(untouched_target)
     job = scene.job()
     assert scene.ask("status", job) == scene.ask("abort", job) == []
-    assert scene.mssql.tables("waybill") == []
+    assert scene.target_database.tables("waybill") == []
 
 
 def test_a_live_run_is_shown_and_not_aborted(scene: Scene) -> None:
@@ -29,6 +30,7 @@ def test_a_live_run_is_shown_and_not_aborted(scene: Scene) -> None:
     ]
 
 
+@into("mssql")
 def test_many_live_runs_are_shown_without_many_refused_locks_in_one_session(scene: Scene) -> None:
     """Babelfish crashes when a fifth application lock times out in one session."""
     go_on = threading.Event()
@@ -78,9 +80,9 @@ def test_abort_leaves_a_published_run_to_be_finished(scene: Scene) -> None:
 def test_old_runs_are_pruned_and_their_receipts_still_count(scene: Scene) -> None:
     first = scene.job("--run-id", "31 days old")
     scene.run(first)
-    scene.age_runs(hours=2 * 24)
+    scene.journal.age_runs(hours=2 * 24)
     scene.run(scene.job("--run-id", "29 days old"))
-    scene.age_runs(hours=29 * 24)
+    scene.journal.age_runs(hours=29 * 24)
     later = scene.change_source()
 
     scene.run(scene.job("--run-id", "today"))
@@ -91,6 +93,6 @@ def test_old_runs_are_pruned_and_their_receipts_still_count(scene: Scene) -> Non
 
 def test_stages_that_nobody_came_back_for_are_dropped_after_a_week(scene: Scene) -> None:
     scene.kill_at(scene.job(window=(1, 3)), "verified")
-    scene.age_runs(hours=8 * 24)
+    scene.journal.age_runs(hours=8 * 24)
     scene.run(scene.job(window=(3, 6)))
     assert scene.runs() == [("failed",), ("succeeded",)] and scene.stages() == []

@@ -74,7 +74,9 @@ def sample(soak):
     return {table: read_table(table, "2013-02" if soak else QUICK_DAYS) for table in TABLES}
 
 
-@pytest.mark.parametrize("way", [("mssql_source", "clickhouse"), ("clickhouse", "mssql_source")], ids="-".join)
+@pytest.mark.parametrize(
+    "way", [("mssql_source", "clickhouse"), ("clickhouse", "mssql_source")], ids="-".join
+)
 def test_it_goes_round_unchanged(waybill, mariadb, mariadb_target, sample, request, way):
     for table, (columns, key) in TABLES.items():
         mariadb.execute(f"CREATE TABLE {table} ({columns}{f', PRIMARY KEY ({key})' if key else ''})")

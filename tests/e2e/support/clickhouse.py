@@ -33,7 +33,6 @@ class ClickHouse(Database):
             compress=False,
             autogenerate_session_id=False,
         )
-        self._there_before = self._working_tables()
 
     @staticmethod
     def quote(name: str) -> str:
@@ -49,15 +48,9 @@ class ClickHouse(Database):
     def insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
         self.client.insert(table, rows)
 
-    def tables(self, database: str | None = None) -> list[str]:
+    def tables(self, schema: str = "") -> list[str]:
         query = "SELECT name FROM system.tables WHERE database = %s AND engine NOT LIKE '%%View'"
-        return sorted(name for (name,) in self.client.query(query, [database or self.database]).result_rows)
-
-    def leftovers(self) -> list[str]:
-        return sorted(self._working_tables() - self._there_before)
-
-    def _working_tables(self) -> set[str]:
-        return {f"waybill.{name}" for name in self.tables("waybill") if name not in ("runs", "receipts")}
+        return sorted(name for (name,) in self.client.query(query, [schema or self.schema]).result_rows)
 
     def make_replicated(self, table: str) -> None:
         """Turns a filled MergeTree table into a ReplicatedMergeTree, which is then read-only."""

@@ -62,12 +62,17 @@ class Database(abc.ABC):
     def insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None: ...
 
     @abc.abstractmethod
-    def tables(self) -> list[str]:
-        """Sorted, without views."""
+    def tables(self, schema: str = "") -> list[str]:
+        """Those of `schema`, or else of our own; sorted, without views."""
 
-    @abc.abstractmethod
     def leftovers(self) -> list[str]:
         """The tables that waybill has made for loads into this database, other than its journal."""
+        names = self.tables("waybill")
+        if "runs" not in names:
+            return []
+        # Other tests load into the same server.
+        keys = self.column(f"SELECT DISTINCT run_key FROM waybill.runs WHERE target_schema = '{self.schema}'")
+        return [f"waybill.{name}" for name in names if any(key in name for key in keys)]
 
     @abc.abstractmethod
     def new_database(self) -> contextlib.AbstractContextManager["Database"]:

@@ -1,5 +1,6 @@
 """Manifests for a load from the table `t` into the table `t`, and the checks that refusals share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,14 @@ def window(column: str, start: str, end: str) -> Keys:
     """The keys of a sink that replaces one window."""
     bounds = {"column": column, "start": start, "end": end}
     return {"strategy": {"mode": "partition_replace", "window": bounds}}
+
+
+def chunking(parallelism: int | None = None, limits: Mapping[str, object] | None = None) -> Keys:
+    """The keys of a source that set the number of writers and the limits of a chunk."""
+    execution: Keys = {"native_chunks": limits} if limits else {}
+    if parallelism:
+        execution["chunking"] = {"parallelism": parallelism}
+    return {"options": {"native_transfer": {"execution": execution}}} if execution else {}
 
 
 def stages(mssql: SqlServer) -> list[str]:

@@ -37,7 +37,6 @@ class MariaDb(Database):
             init_command="SET time_zone = '+00:00'",
         )
         self._extra_sessions: list[MariaDb] = []
-        self._there_before = self._working_tables()
 
     @staticmethod
     def quote(name: str) -> str:
@@ -68,15 +67,9 @@ class MariaDb(Database):
             with self.connection.cursor() as cursor:
                 cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(rows[0]))})", rows)
 
-    def tables(self, database: str | None = None) -> list[str]:
+    def tables(self, schema: str = "") -> list[str]:
         query = "SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = %s"
-        return sorted(name for name, kind in self.rows(query, database or self.database) if kind != "VIEW")
-
-    def leftovers(self) -> list[str]:
-        return sorted(self._working_tables() - self._there_before)
-
-    def _working_tables(self) -> set[str]:
-        return {f"waybill.{name}" for name in self.tables("waybill") if name not in ("runs", "receipts")}
+        return sorted(name for name, kind in self.rows(query, schema or self.schema) if kind != "VIEW")
 
     @contextlib.contextmanager
     def new_database(self) -> Iterator["MariaDb"]:

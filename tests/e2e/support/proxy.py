@@ -48,6 +48,10 @@ class Request:
     response: Message | None = field(default=None, repr=False)  # Kept only when there is an `after` hook.
 
 
+def is_bulk(request: Request) -> bool:
+    return request.kind == "bulk"
+
+
 Hook = Callable[[Request], Cut | Stall | None]
 
 
@@ -85,7 +89,8 @@ def new_conversation(server: Address) -> Conversation:
 class FaultProxy:
     """Speaks to the server without TLS; given a certificate, HTTPS to the client.
 
-    Without an `after` hook, responses stream through under backpressure. With one, each is read whole first.
+    Without an `after` hook, responses stream through under backpressure. With one, each is read whole first,
+    but for those that never end, which the hook does not get.
     """
 
     def __init__(self, server: Address, certificate: Certificate | None = None) -> None:
@@ -215,7 +220,7 @@ class FaultProxy:
         if not conversation.is_answered(message):
             return
 
-        after = self.after
+        after = None if message.stays_open() else self.after
         held: list[bytes] = []
         take = held.append if after else client.socket.sendall
         try:

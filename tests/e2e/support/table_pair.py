@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tests.e2e.support.clickhouse import ClickHouse
-from tests.e2e.support.jobs import stages
+from tests.e2e.support.jobs import chunking, stages
+from tests.e2e.support.journal import Journal
 from tests.e2e.support.manifests import ManifestWriter
 from tests.e2e.support.proxy import Request
 from tests.e2e.support.sql_server import SqlServer
@@ -17,10 +18,6 @@ STAGE_NAME = re.compile(r"\[waybill\]\.\[stage_\w+\]")
 
 def new_rows(count: int) -> list[tuple[int, str]]:
     return [(n, f"new {n}") for n in range(count)]
-
-
-def is_bulk(request: Request) -> bool:
-    return request.kind == "bulk"
 
 
 def is_publication_start(request: Request) -> bool:
@@ -57,12 +54,7 @@ class TablePair:
         limits: Mapping[str, object] | None = None,
         **top_level: object,
     ) -> Path:
-        execution: dict[str, object] = {"native_chunks": limits} if limits else {}
-        if parallelism:
-            execution["chunking"] = {"parallelism": parallelism}
-        source: dict[str, object] = {"url": self._clickhouse.url, "table": "t"}
-        if execution:
-            source["options"] = {"native_transfer": {"execution": execution}}
+        source = {"url": self._clickhouse.url, "table": "t", **chunking(parallelism, limits)}
         sink: dict[str, object] = {"url": target_url or self._mssql.url}
         if window:
             sink["strategy"] = {"mode": "partition_replace", "window": window}
@@ -75,9 +67,7 @@ class TablePair:
         return stages(self._mssql)
 
     def receipt_count(self) -> int:
-        if "receipts" not in self._mssql.tables("waybill"):
-            return 0
-        return int(self._mssql.scalar("SELECT COUNT(*) FROM waybill.receipts"))
+        return len(Journal(self._mssql).receipts())
 
     def assert_nothing_published(self) -> None:
         """The target is as `create` left it, and there is no receipt and no stage."""

@@ -59,6 +59,10 @@ class Message(abc.ABC):
     def payload(self, payload: bytes) -> None:
         self.raw = self._frame(payload)
 
+    def stays_open(self) -> bool:
+        """Whether this request holds a lock, and so is answered until the client hangs up."""
+        return False
+
     @abc.abstractmethod
     def kind(self) -> str: ...
 
@@ -185,6 +189,9 @@ class HttpMessage(Message):
 
     def kind(self) -> str:
         return "bulk" if self.INSERT_NATIVE.match(self._text()) else "http"
+
+    def stays_open(self) -> bool:
+        return self.parameters.get("query_id", "").startswith("waybill:") and "sleep" in self._text()
 
     @property
     def parameters(self) -> dict[str, str]:
