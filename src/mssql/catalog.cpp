@@ -9,23 +9,16 @@ namespace {
 
 /// Babelfish's OBJECT_ID cannot read every quoted name, and its sys.tables shortens long ones.
 constexpr std::string_view kFindObject =
-    "SELECT COALESCE(OBJECT_ID(@p1), (SELECT object_id FROM sys.tables WHERE schema_id = SCHEMA_ID(@p2) AND "
-    "name = @p3)) AS id";
-
-constexpr std::string_view kColumns =
-    "SELECT CAST(name AS nvarchar(128)) AS name, CAST(COALESCE(TYPE_NAME(system_type_id), "
-    "TYPE_NAME(user_type_id)) AS nvarchar(128)) AS type_name, max_length, precision, scale, "
-    "CAST(collation_name AS nvarchar(128)) AS collation_name, CAST(COLLATIONPROPERTY(collation_name, "
-    "'CodePage') AS int) AS code_page, is_nullable, is_identity, is_computed, default_object_id, "
-    "is_ansi_padded, generated_always_type, encryption_type FROM sys.columns WHERE object_id = @p1 ORDER BY "
-    "column_id";
+    "DECLARE @id int; SET @id = OBJECT_ID(@p1); IF @id IS NULL SET @id = (SELECT object_id FROM sys.tables "
+    "WHERE "
+    "schema_id = SCHEMA_ID(@p2) AND name = @p3)";
 
 constexpr std::string_view kTable =
     "SELECT is_memory_optimized, temporal_type, is_replicated, is_published, is_merge_published, "
-    "is_tracked_by_cdc, HAS_PERMS_BY_NAME(@p2, 'OBJECT', 'SELECT') AS may_select, HAS_PERMS_BY_NAME(@p2, "
-    "'OBJECT', 'INSERT') AS may_insert, HAS_PERMS_BY_NAME(@p2, 'OBJECT', 'DELETE') AS may_delete, "
-    "HAS_PERMS_BY_NAME(@p2, 'OBJECT', 'ALTER') AS may_alter, OBJECT_ID(@p2) AS named FROM sys.tables WHERE "
-    "object_id = @p1";
+    "is_tracked_by_cdc, HAS_PERMS_BY_NAME(@p1, 'OBJECT', 'SELECT') AS may_select, HAS_PERMS_BY_NAME(@p1, "
+    "'OBJECT', 'INSERT') AS may_insert, HAS_PERMS_BY_NAME(@p1, 'OBJECT', 'DELETE') AS may_delete, "
+    "HAS_PERMS_BY_NAME(@p1, 'OBJECT', 'ALTER') AS may_alter, OBJECT_ID(@p1) AS named FROM sys.tables WHERE "
+    "object_id = @id";
 
 // NOLOCK keeps these scans from waiting for another run that is creating its own target. Our table's
 // triggers and keys cannot be changing when it counts, since publication holds its lock.
@@ -34,18 +27,20 @@ constexpr std::string_view kTable =
 constexpr std::string_view kTriggers =
     "SELECT CAST(name AS nvarchar(128)) AS name, OBJECTPROPERTY(object_id, 'ExecIsInsertTrigger') AS "
     "on_insert, OBJECTPROPERTY(object_id, 'ExecIsDeleteTrigger') AS on_delete FROM sys.triggers WITH "
-    "(NOLOCK) WHERE parent_id = @p1 AND is_disabled = 0";
+    "(NOLOCK) WHERE parent_id = @id AND is_disabled = 0";
 
 constexpr std::string_view kIncomingKeys =
     "SELECT CAST(name AS nvarchar(128)) AS name, delete_referential_action, is_disabled FROM "
-    "sys.foreign_keys WITH (NOLOCK) WHERE referenced_object_id = @p1";
+    "sys.foreign_keys WITH (NOLOCK) WHERE referenced_object_id = @id";
 
 constexpr std::string_view kSqlServerFeatures =
-    "SELECT OBJECTPROPERTY(@p1, 'TableHasForeignRef') AS is_referenced, (SELECT COUNT(*) FROM "
-    "sys.security_predicates WHERE target_object_id = @p1) AS predicates, (SELECT COUNT(*) FROM "
-    "sys.change_tracking_tables WHERE object_id = @p1) AS tracked, (SELECT MAX(p.data_compression) FROM "
-    "sys.partitions p WHERE p.object_id = @p1) AS compressed, (SELECT SUM(p.rows) FROM sys.partitions p "
-    "WHERE p.object_id = @p1 AND p.index_id <= 1) AS row_count";
+    "SELECT OBJECTPROPERTY(@id, 'TableHasForeignRef') AS is_referenced, (SELECT COUNT(*) FROM "
+    "sys.security_predicates WHERE target_object_id = @id) AS predicates, (SELECT COUNT(*) FROM "
+    "sys.change_tracking_tables WHERE object_id = @id) AS tracked, (SELECT MAX(p.data_compression) FROM "
+    "sys.partitions p WHERE p.object_id = @id) AS compressed, (SELECT SUM(p.rows) FROM sys.partitions p "
+    "WHERE p.object_id = @id AND p.index_id <= 1) AS row_count, "
+    "HAS_PERMS_BY_NAME('sys.sql_expression_dependencies', 'OBJECT', 'SELECT') * "
+    "HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'VIEW DEFINITION') AS sees_views";
 
 constexpr std::string_view kBoundViews =
     "SELECT COUNT(*) AS views FROM sys.sql_expression_dependencies WHERE referenced_id = @p1 AND "
@@ -61,33 +56,38 @@ CatalogColumn columnFrom(const TextRow& row, Dialect dialect) {
   CatalogColumn column{row.text("name"), row.text("type_name")};
   column.type = sqlTypeFromCatalog(column.typeName, size("max_length"), size("precision"), size("scale"));
   column.nullable = row.flag("is_nullable");
-  if (column.type && !row.isNull("collation_name")) {
+  const bool isRowVersion = column.typeName == "timestamp" || column.typeName == "rowversion";
+  if (column.type && (column.type->usesCodePage() || column.type->isUnicode()) &&
+      !row.isNull("collation_name")) {
     column.type = parseSqlType(column.type->declaration() + " COLLATE " + row.text("collation_name"), true);
   }
   if (column.type) {
     column.type->nullable = column.nullable;
     column.type->codePage = column.type->usesCodePage() ? size("code_page") : 0;
-    column.trimsPadding = dialect == Dialect::SqlServer && !row.flag("is_ansi_padded") &&
-                          (column.type->base == Base::VarChar || column.type->base == Base::VarBinary) &&
+    const Base base = column.type->base;
+    column.trimsPadding = dialect == Dialect::SqlServer && !row.flag("is_ansi_padded") && !isRowVersion &&
+                          (base == Base::VarChar || base == Base::VarBinary ||
+                           (column.nullable && (base == Base::Char || base == Base::Binary))) &&
                           column.type->length != SqlType::kMax;
   }
   column.identity = row.flag("is_identity");
-  column.generated = row.flag("is_computed") || row.flag("generated_always_type") ||
-                     column.typeName == "timestamp" || column.typeName == "rowversion";
+  column.computed = row.flag("is_computed");
+  column.generated = column.computed || row.flag("generated_always_type") || isRowVersion;
+  column.hidden = row.flag("is_hidden") || row.flag("is_column_set");
+  column.id = row.number("column_id");
   column.hasDefault = row.flag("default_object_id");
   column.encrypted = row.flag("encryption_type");
   return column;
 }
 
-/// Gives the number of foreign keys that point at the table.
-size_t findSideEffects(Link& link, const Parameters& id, CatalogTable& table) {
-  for (const TextRow& trigger : link.query(kTriggers, id)) {
+void findSideEffects(const std::vector<TextRow>& triggers, const std::vector<TextRow>& keys,
+                     CatalogTable& table) {
+  for (const TextRow& trigger : triggers) {
     if (isDenied(trigger, "on_insert") && isDenied(trigger, "on_delete")) continue;
     table.hazards.push_back(fmt::format(
         "has the trigger {}, which could change other rows; disable it, or load into another table",
         trigger.text("name")));
   }
-  const std::vector<TextRow> keys = link.query(kIncomingKeys, id);
   for (const TextRow& key : keys) {
     if (key.flag("is_disabled")) continue;
     if (!key.flag("delete_referential_action")) {
@@ -99,19 +99,28 @@ size_t findSideEffects(Link& link, const Parameters& id, CatalogTable& table) {
                     "disable it for the load, or load into another table",
                     key.text("name")));
   }
-  return keys.size();
 }
 
-/// Indexed views forbid TRUNCATE, and a login that cannot see whether there are any must assume so.
-bool mayHaveBoundViews(Link& link, const Parameters& id) {
-  const TextRow rights = link.queryRow(
-      "SELECT HAS_PERMS_BY_NAME('sys.sql_expression_dependencies', 'OBJECT', 'SELECT') AS may_select, "
-      "HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'VIEW DEFINITION') AS may_view");
-  return !rights.flag("may_select") || !rights.flag("may_view") ||
-         link.queryRow(kBoundViews, id).flag("views");
+bool schemaExists(Link& link, std::string_view schema) {
+  return !link.queryRow("SELECT SCHEMA_ID(@p1) AS id", {text(schema)}).isNull("id");
 }
 
 }  // namespace
+
+const std::string_view kColumnsOfObject =
+    "SELECT CAST(name AS nvarchar(128)) AS name, CAST(COALESCE(TYPE_NAME(system_type_id), "
+    "TYPE_NAME(user_type_id)) AS nvarchar(128)) AS type_name, max_length, precision, scale, "
+    "CAST(collation_name AS nvarchar(128)) AS collation_name, CAST(COLLATIONPROPERTY(collation_name, "
+    "'CodePage') AS int) AS code_page, is_nullable, is_identity, is_computed, default_object_id, "
+    "is_ansi_padded, generated_always_type, encryption_type, is_hidden, is_column_set, column_id FROM "
+    "sys.columns WHERE object_id = @id ORDER BY column_id";
+
+std::vector<CatalogColumn> columnsFrom(const std::vector<TextRow>& rows, Dialect dialect) {
+  std::vector<CatalogColumn> columns;
+  columns.reserve(rows.size());
+  for (const TextRow& row : rows) columns.push_back(columnFrom(row, dialect));
+  return columns;
+}
 
 DatabaseInfo readDatabase(Link& link) {
   const TextRow row = link.queryRow(
@@ -119,9 +128,11 @@ DatabaseInfo readDatabase(Link& link) {
       "default_schema, CAST(collation_name AS nvarchar(128)) AS collation_name, "
       "CAST(COLLATIONPROPERTY(collation_name, 'CodePage') AS int) AS code_page, is_read_only, "
       "snapshot_isolation_state, is_read_committed_snapshot_on, CAST(SERVERPROPERTY('IsHadrEnabled') AS int) "
-      "AS has_replicas, delayed_durability, recovery_model FROM sys.databases WHERE name = DB_NAME()");
+      "AS has_replicas, delayed_durability, recovery_model, CAST(DATABASEPROPERTYEX(DB_NAME(), "
+      "'Updateability') AS nvarchar(128)) AS updateability FROM sys.databases WHERE name = DB_NAME()");
   const std::string version = row.text("version");
-  DatabaseInfo database{.serverVersion = version.substr(0, version.find_first_of("\r\n\t"))};
+  DatabaseInfo database{.name = link.connection().server().database,
+                        .serverVersion = version.substr(0, version.find_first_of("\r\n\t"))};
   database.serverVersion.erase(database.serverVersion.find_last_not_of(' ') + 1);
   if (const size_t at = version.find("(Babelfish "); at != std::string::npos) {
     database.serverVersion = version.substr(at + 1, version.find(')', at) - at - 1);
@@ -131,6 +142,9 @@ DatabaseInfo readDatabase(Link& link) {
   database.collation = row.text("collation_name");
   database.codePage = static_cast<int>(row.number("code_page"));
   database.readOnly = row.flag("is_read_only");
+  database.readableReplica = !database.readOnly && row.text("updateability") == "READ_ONLY";
+  database.allowsSnapshots = row.number("snapshot_isolation_state") == 1;
+  database.readCommittedSnapshot = row.flag("is_read_committed_snapshot_on");
   // Readable replicas always use snapshots.
   database.versionedReads = database.dialect == Dialect::Babelfish || row.flag("snapshot_isolation_state") ||
                             row.flag("is_read_committed_snapshot_on") || row.flag("has_replicas");
@@ -139,21 +153,29 @@ DatabaseInfo readDatabase(Link& link) {
   return database;
 }
 
-std::optional<int32_t> findObject(Link& link, const TableName& name) {
-  const TextRow object =
-      link.queryRow(kFindObject, {text(quoteTable(name)), text(name.schema), text(name.name)});
-  if (object.isNull("id")) return std::nullopt;
-  return static_cast<int32_t>(object.number("id"));
+Results queryObject(Link& link, const TableName& name, const std::vector<std::string_view>& statements) {
+  std::string found;
+  for (const std::string_view statement : statements) appendItem(found, statement, "; ");
+  return link.queryAll(
+      fmt::format("{}; SELECT @id AS id; IF @id IS NOT NULL BEGIN {}; END", kFindObject, found),
+      {text(quoteTable(name)), text(name.schema), text(name.name)});
+}
+
+bool objectExists(Link& link, const TableName& name) {
+  return !link.queryRow(fmt::format("{}; SELECT @id AS id", kFindObject),
+                        {text(quoteTable(name)), text(name.schema), text(name.name)})
+              .isNull("id");
 }
 
 std::optional<CatalogTable> readTable(Link& link, const TableName& name, Dialect dialect) {
-  const std::optional<int32_t> object = findObject(link, name);
-  if (!object) return std::nullopt;
-  const Parameters id{integer(*object)};
+  std::vector<std::string_view> statements{kColumnsOfObject, kTable, kTriggers, kIncomingKeys};
+  if (dialect == Dialect::SqlServer) statements.push_back(kSqlServerFeatures);
+  const Results results = queryObject(link, name, statements);
+  const TextRow& object = results.at(0).at(0);
+  if (object.isNull("id")) return std::nullopt;
 
-  CatalogTable table;
-  for (const TextRow& row : link.query(kColumns, id)) table.columns.push_back(columnFrom(row, dialect));
-  const std::vector<TextRow> found = link.query(kTable, {id[0], text(quoteTable(name))});
+  CatalogTable table{.columns = columnsFrom(results.at(1), dialect)};
+  const std::vector<TextRow>& found = results.at(2);
   if (found.empty()) {
     table.hazards.emplace_back("is not a table; name the table behind it");
     return table;
@@ -168,10 +190,11 @@ std::optional<CatalogTable> readTable(Link& link, const TableName& name, Dialect
     if (permissionsKnown && isDenied(row, column)) table.missingPermissions.emplace_back(permission);
   }
   table.mayAlter = !permissionsKnown || !isDenied(row, "may_alter");
-  const size_t incomingKeys = findSideEffects(link, id, table);
+  findSideEffects(results.at(3), results.at(4), table);
+  const size_t incomingKeys = results[4].size();
   if (dialect == Dialect::Babelfish) return table;
 
-  const TextRow features = link.queryRow(kSqlServerFeatures, id);
+  const TextRow& features = results.at(5).at(0);
   if (features.flag("predicates")) {
     table.hazards.emplace_back("has row-level security, so a DELETE may not reach all its rows");
   }
@@ -190,18 +213,18 @@ std::optional<CatalogTable> readTable(Link& link, const TableName& name, Dialect
   // TRUNCATE would hand out an identity's values a second time.
   for (const CatalogColumn& column : table.columns)
     observed = observed || column.identity || column.generated;
-  table.truncatable = !observed && table.mayAlter && !mayHaveBoundViews(link, id);
+  // Indexed views forbid TRUNCATE, and a login that cannot see whether there are any must assume so.
+  table.truncatable =
+      !observed && table.mayAlter && features.flag("sees_views") &&
+      !link.queryRow(kBoundViews, {integer(static_cast<int32_t>(object.number("id")))}).flag("views");
   return table;
 }
 
-int codePageOf(Link& link, const std::string& collation) {
-  return static_cast<int>(
-      link.queryRow("SELECT CAST(COLLATIONPROPERTY(@p1, 'CodePage') AS int) AS code_page", {text(collation)})
-          .number("code_page"));
-}
-
-bool schemaExists(Link& link, std::string_view schema) {
-  return !link.queryRow("SELECT SCHEMA_ID(@p1) AS id", {text(schema)}).isNull("id");
+std::optional<int> readCodePage(Link& link, const std::string& collation) {
+  const TextRow row =
+      link.queryRow("SELECT CAST(COLLATIONPROPERTY(@p1, 'CodePage') AS int) AS code_page", {text(collation)});
+  if (row.isNull("code_page")) return std::nullopt;
+  return static_cast<int>(row.number("code_page"));
 }
 
 std::vector<std::string> missingGrants(Link& link, const TableName* newTable) {

@@ -11,12 +11,16 @@
 namespace waybill::mssql {
 
 struct DatabaseInfo {
+  std::string name;
   std::string serverVersion;
   Dialect dialect = Dialect::SqlServer;
   std::string defaultSchema;
   std::string collation;
   int codePage = 0;
   bool readOnly = false;
+  bool readableReplica = false;  ///< A secondary, which runs every statement on a snapshot.
+  bool allowsSnapshots = false;
+  bool readCommittedSnapshot = false;
   /// Readers may be using row versions, which TRUNCATE does not keep.
   bool versionedReads = false;
   bool forcesDelayedDurability = false;
@@ -33,6 +37,11 @@ struct CatalogColumn {
   bool hasDefault = false;
   bool encrypted = false;
   bool trimsPadding = false;  ///< Created under ANSI_PADDING OFF.
+  bool computed = false;
+  bool hidden = false;  ///< Hidden from `SELECT *`, or a column set, which repeats other columns.
+  int64_t id = 0;
+
+  bool operator==(const CatalogColumn&) const = default;
 };
 
 struct CatalogTable {
@@ -49,16 +58,22 @@ struct CatalogTable {
 
 DatabaseInfo readDatabase(Link& link);
 
-/// Its id. Nothing if there is no such object, or none that this login may see.
-std::optional<int32_t> findObject(Link& link, const TableName& name);
+/// In one request, gives a row with the object's `id`, and then the results of `statements` unless that is
+/// NULL. In them @id is the id, and @p1 the quoted name.
+Results queryObject(Link& link, const TableName& name, const std::vector<std::string_view>& statements);
 
-/// Nothing where `findObject` finds nothing.
+/// A statement for `queryObject`, whose rows `columnsFrom` reads.
+extern const std::string_view kColumnsOfObject;
+std::vector<CatalogColumn> columnsFrom(const std::vector<TextRow>& rows, Dialect dialect);
+
+/// False also for an object that this login may not see.
+bool objectExists(Link& link, const TableName& name);
+
+/// Nothing unless `objectExists`.
 std::optional<CatalogTable> readTable(Link& link, const TableName& name, Dialect dialect);
 
-/// 0 if the server has no such collation, or it has no code page.
-int codePageOf(Link& link, const std::string& collation);
-
-bool schemaExists(Link& link, std::string_view schema);
+/// Nothing if the server has no such collation, and 0 if it is for Unicode only.
+std::optional<int> readCodePage(Link& link, const std::string& collation);
 
 /// The GRANT statements that this login lacks for keeping stages, and for creating `newTable` if given.
 std::vector<std::string> missingGrants(Link& link, const TableName* newTable);

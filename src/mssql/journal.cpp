@@ -32,18 +32,26 @@ std::optional<T> firstOf(std::vector<T> items) {
 
 class SqlServerJournal : public Journal {
  public:
-  SqlServerJournal(Endpoint endpoint, TableName target, milliseconds lockTimeout,
+  SqlServerJournal(LinkPool& pool, TableName target, milliseconds lockTimeout,
                    const Cancellation& cancellation)
-      : endpoint_(std::move(endpoint)),
-        target_(std::move(target)),
-        lockTimeout_(lockTimeout),
-        cancellation_(&cancellation) {}
+      : pool_(pool), target_(std::move(target)), lockTimeout_(lockTimeout), cancellation_(&cancellation) {}
 
-  bool exists() override { return exists_ = exists_ || journalTablesExist(link()); }
+  ~SqlServerJournal() override { pool_.put(std::move(link_)); }
+  SqlServerJournal(const SqlServerJournal&) = delete;
+  SqlServerJournal& operator=(const SqlServerJournal&) = delete;
+
+  bool exists() override {
+    return pool_.holds("the journal exists", [this] { return journalTablesExist(link()); });
+  }
 
   void create() override {
-    if (!exists()) createJournalTables(link());
-    exists_ = true;
+    if (exists()) return;
+    try {
+      createJournalTables(link());
+    } catch (const Error&) {
+      link_.reset();  // Its transaction may still be open.
+      throw;
+    }
   }
 
   void lockClaims() override {
@@ -84,13 +92,16 @@ class SqlServerJournal : public Journal {
   }
 
   bool update(const RunRecord& run, RunState from, const std::optional<std::string>& evidence) override {
-    return updateFenced(
+    const bool updated = updateFenced(
         link(), run,
         "state = @p3, retries = @p5, error = @p6, is_closed = @p7, evidence = COALESCE(@p8, evidence)",
         "state IN (@p3, @p4)",
         {text(nameOf(run.state)), text(nameOf(from)), number(run.retries),
          run.error.empty() ? text(std::nullopt) : text(run.error), number(run.closed ? 1 : 0),
          longText(evidence)});
+    // Nobody asks for the owner of a closed run.
+    if (updated && run.closed) link_->unlockLater(presenceLock(run.key, run.fence));
+    return updated;
   }
 
   bool heartbeat(const RunRecord& run) override {
@@ -170,7 +181,8 @@ class SqlServerJournal : public Journal {
 
   Link& link() {
     if (link_ && link_->connection().isOpen()) return *link_;
-    link_.emplace(endpoint_, lockTimeout_, *cancellation_);
+    pool_.put(std::move(link_));
+    link_ = pool_.take(lockTimeout_, *cancellation_);
     spare_.reset();
     refusals_ = 0;
     lostPresence_.merge(presence_);
@@ -183,7 +195,7 @@ class SqlServerJournal : public Journal {
   bool isHeld(Link& server, const std::string& lock, milliseconds wait) {
     const bool useSpare = refusals_ >= kRefusalsPerSession;
     if (useSpare && !(spare_ && spare_->connection().isOpen()))
-      spare_.emplace(endpoint_, lockTimeout_, *cancellation_);
+      spare_.emplace(pool_.endpoint(), lockTimeout_, *cancellation_);
     Link& asker = useSpare ? *spare_ : server;
     if (asker.tryLock(lock, LockMode::Shared, LockOwner::Session, wait)) {
       asker.unlock(lock);
@@ -207,23 +219,22 @@ class SqlServerJournal : public Journal {
     presence_.insert(presenceLock(runKey, fence));
   }
 
-  const Endpoint endpoint_;
+  LinkPool& pool_;
   const TableName target_;
   const milliseconds lockTimeout_;
   const Cancellation* cancellation_;
-  std::optional<Link> link_;
+  std::unique_ptr<Link> link_;
   std::optional<Link> spare_;
   int refusals_ = 0;
   std::set<std::string> presence_;      ///< The locks that `link_` holds.
   std::set<std::string> lostPresence_;  ///< Those that an earlier connection held.
-  bool exists_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Journal> makeJournal(const Endpoint& endpoint, const TableName& target,
-                                     milliseconds lockTimeout, const Cancellation& cancellation) {
-  return std::make_unique<SqlServerJournal>(endpoint, target, lockTimeout, cancellation);
+std::unique_ptr<Journal> makeJournal(LinkPool& pool, const TableName& target, milliseconds lockTimeout,
+                                     const Cancellation& cancellation) {
+  return std::make_unique<SqlServerJournal>(pool, target, lockTimeout, cancellation);
 }
 
 }  // namespace waybill::mssql

@@ -149,8 +149,8 @@ class Planner {
       return std::nullopt;
     }
     if (type->usesCodePage()) {
-      type->codePage =
-          type->collation.empty() ? layout_.database.codePage : codePageOf(link_, type->collation);
+      type->codePage = type->collation.empty() ? layout_.database.codePage
+                                               : readCodePage(link_, type->collation).value_or(0);
     }
     return type->asStoredBy(layout_.database.dialect);
   }

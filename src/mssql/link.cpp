@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/error.h"
 #include "mssql/row_decoder.h"
@@ -25,6 +26,10 @@ int64_t asSqlMillis(milliseconds wait) {
 /// Short enough for the server's own answer to come before we take it for silent.
 milliseconds usualLockWait(milliseconds lockTimeout, milliseconds timeout) {
   return std::min(lockTimeout, timeout / 2);
+}
+
+std::string releaseSql(size_t parameter) {
+  return fmt::format("EXEC sp_releaseapplock @Resource = @p{}, @LockOwner = 'Session'", parameter);
 }
 
 void appendRows(const tds::RowBlock& block, std::vector<TextRow>& rows) {
@@ -60,7 +65,17 @@ Link::Link(const Endpoint& endpoint, milliseconds lockTimeout, const Cancellatio
       lockTimeout_(lockTimeout),
       lockWait_(usualLockWait(lockTimeout, endpoint.timeout)),
       silence_(endpoint.timeout) {
-  execute(fmt::format("SET XACT_ABORT ON; SET NOCOUNT OFF; SET LOCK_TIMEOUT {}", asSqlMillis(lockWait_)));
+  // A logon trigger or a server option may have set any of these. The last two would cut results short.
+  execute(
+      fmt::format("SET XACT_ABORT ON; SET NOCOUNT OFF; SET LOCK_TIMEOUT {}; SET TEXTSIZE {}; SET ROWCOUNT 0",
+                  asSqlMillis(lockWait_), INT32_MAX));
+}
+
+void Link::reuse(milliseconds lockTimeout, const Cancellation& cancellation) {
+  connection_.setCancellation(cancellation);
+  connection_.setMaxRowBytes(SIZE_MAX);
+  lockTimeout_ = lockTimeout;
+  allowUsual();
 }
 
 uint64_t Link::execute(std::string_view sql, const Parameters& parameters) {
@@ -71,6 +86,16 @@ std::vector<TextRow> Link::query(std::string_view sql, const Parameters& paramet
   std::vector<TextRow> rows;
   connection_.execute(sql, parameters, [&](const tds::RowBlock& block) { appendRows(block, rows); });
   return rows;
+}
+
+Results Link::queryAll(std::string_view sql, const Parameters& parameters) {
+  Results results;
+  const auto onRows = [&](const tds::RowBlock& block) {
+    results.resize(block.resultSet + 1);
+    appendRows(block, results.back());
+  };
+  results.resize(connection_.execute(sql, parameters, onRows).resultSets);
+  return results;
 }
 
 TextRow Link::queryRow(std::string_view sql, const Parameters& parameters) {
@@ -84,16 +109,27 @@ bool Link::tryLock(const std::string& name, LockMode mode, LockOwner owner, mill
   // Without any wait, Babelfish reports a lock that is taken as a bad call.
   wait = std::max(wait, milliseconds(1));
   connection_.setTimeout(silence_ + wait);
-  const TextRow row =
-      queryRow(fmt::format("DECLARE @result int; EXEC @result = sp_getapplock @Resource = @p1, @LockMode = "
-                           "'{}', @LockOwner = '{}', @LockTimeout = {}; SELECT @result AS result",
-                           mode == LockMode::Shared ? "Shared" : "Exclusive",
-                           owner == LockOwner::Session ? "Session" : "Transaction", asSqlMillis(wait)),
-               {text(name)});
+  Parameters names{text(name)};
+  std::string releases;
+  for (const std::string& spent : std::exchange(spentLocks_, {})) {
+    names.push_back(text(spent));
+    releases += releaseSql(names.size()) + "; ";
+  }
+  const TextRow row = queryRow(
+      releases + fmt::format("DECLARE @result int; EXEC @result = sp_getapplock @Resource = @p1, @LockMode = "
+                             "'{}', @LockOwner = '{}', @LockTimeout = {}; SELECT @result AS result",
+                             mode == LockMode::Shared ? "Shared" : "Exclusive",
+                             owner == LockOwner::Session ? "Session" : "Transaction", asSqlMillis(wait)),
+      names);
   connection_.setTimeout(silence_);
   const int64_t result = row.number("result");
   if (result < kTimedOut || row.isNull("result")) {
     throw Error(ErrorKind::Transient, fmt::format("sp_getapplock failed with code {}", result));
+  }
+  if (result == kTimedOut) {
+    wasRefused_ = true;
+  } else if (owner == LockOwner::Session) {
+    sessionLocks_.push_back(name);
   }
   return result != kTimedOut;
 }
@@ -104,7 +140,12 @@ void Link::lock(const std::string& name, LockOwner owner, milliseconds wait, std
 }
 
 void Link::unlock(const std::string& name) {
-  execute("EXEC sp_releaseapplock @Resource = @p1, @LockOwner = 'Session'", {text(name)});
+  execute(releaseSql(1), {text(name)});
+  std::erase(sessionLocks_, name);
+}
+
+void Link::unlockLater(const std::string& name) {
+  if (std::erase(sessionLocks_, name) != 0) spentLocks_.push_back(name);
 }
 
 void Link::allow(milliseconds lockWait, uint64_t rows) {

@@ -11,6 +11,8 @@
 namespace waybill::mssql {
 
 using Parameters = std::vector<tds::Parameter>;
+/// The rows of each result set of a batch.
+using Results = std::vector<std::vector<TextRow>>;
 
 inline tds::Parameter text(std::optional<std::string_view> value) {
   return tds::Parameter::text(value);
@@ -33,9 +35,16 @@ class Link {
   tds::Connection& connection() { return connection_; }
   std::chrono::milliseconds lockTimeout() const { return lockTimeout_; }
 
+  /// Whether another job could use it: no lock that matters is held, and none has been refused. Babelfish
+  /// crashes when a fifth application lock times out in one session.
+  bool isReusable() const { return sessionLocks_.empty() && !wasRefused_; }
+  /// Makes it as if it were new, for another job.
+  void reuse(std::chrono::milliseconds lockTimeout, const Cancellation& cancellation);
+
   /// Gives the number of rows that the last statement changed.
   uint64_t execute(std::string_view sql, const Parameters& parameters = {});
   std::vector<TextRow> query(std::string_view sql, const Parameters& parameters = {});
+  Results queryAll(std::string_view sql, const Parameters& parameters = {});
   TextRow queryRow(std::string_view sql, const Parameters& parameters = {});
 
   /// Takes an application lock. False if someone else held it for all of `wait`.
@@ -44,9 +53,12 @@ class Link {
   void lock(const std::string& name, LockOwner owner, std::chrono::milliseconds wait,
             std::string_view holder);
   void unlock(const std::string& name);
+  /// For a session's lock that nobody will ask for again. It is released along with the next request for one.
+  void unlockLater(const std::string& name);
 
   /// Lets later statements wait that long for a lock, and be silent while they work on that many rows.
   void allow(std::chrono::milliseconds lockWait, uint64_t rows);
+  void allowRows(uint64_t rows) { allow(lockWait_, rows); }
   /// Goes back to what suits short statements.
   void allowUsual();
 
@@ -56,6 +68,9 @@ class Link {
   std::chrono::milliseconds lockTimeout_;
   std::chrono::milliseconds lockWait_;
   std::chrono::milliseconds silence_;
+  std::vector<std::string> sessionLocks_;
+  std::vector<std::string> spentLocks_;
+  bool wasRefused_ = false;
 };
 
 }  // namespace waybill::mssql

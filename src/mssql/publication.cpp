@@ -38,7 +38,7 @@ std::optional<uint64_t> Publication::begin(const Replacement& replacement) {
 
 std::optional<CatalogTable> Publication::lockTable(const Replacement& replacement) {
   // A table that was to be created may have been made meanwhile, by the run of another window.
-  if (!findObject(link_, layout_.table)) {
+  if (!objectExists(link_, layout_.table)) {
     if (layout_.plan.createStatement.empty()) refuseChange(layout_.table, "was dropped");
     return std::nullopt;
   }

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/error.h"
-#include "mssql/sql_type.h"
+#include "core/unicode.h"
+#include "mssql/carried_types.h"
 #include "mssql/wire_values.h"
 
 namespace waybill::mssql {
@@ -16,6 +16,12 @@ static_assert(tds::RowBlock::kPadding >= kStringPadding);
 
 [[noreturn]] void refuseReply(std::string_view what) {
   throw Error(ErrorKind::Failed, fmt::format("SQL Server sent {}", what));
+}
+
+[[noreturn]] void refuseText(Cell cell, int codePage) {
+  throw BadValue{
+      fmt::format("the value {} is not valid {}", quoteForMessage(cell.bytes()),
+                  codePage == ColumnType::kUtf16 ? "UTF-16" : fmt::format("in code page {}", codePage))};
 }
 
 /// The first `size` bytes, at most eight, as an unsigned number. Relies on the block's padding.
@@ -35,8 +41,8 @@ std::optional<Base> baseOf(const tds::TypeInfo& wire) {
     case TypeId::Int8:
     case TypeId::IntN:
       return size == 1 ? Base::TinyInt : size == 2 ? Base::SmallInt : size == 4 ? Base::Int : Base::BigInt;
-    case TypeId::DecimalN:
-    case TypeId::NumericN: return Base::Decimal;
+    case TypeId::DecimalN: return Base::Decimal;
+    case TypeId::NumericN: return Base::Numeric;
     case TypeId::Money4:
     case TypeId::Money:
     case TypeId::MoneyN: return size == 4 ? Base::SmallMoney : Base::Money;
@@ -49,16 +55,19 @@ std::optional<Base> baseOf(const tds::TypeInfo& wire) {
     case TypeId::DateTimeN: return size == 4 ? Base::SmallDateTime : Base::DateTime;
     case TypeId::DateTime2: return Base::DateTime2;
     case TypeId::DateTimeOffset: return Base::DateTimeOffset;
+    case TypeId::Time: return Base::Time;
     case TypeId::Guid: return Base::UniqueIdentifier;
-    case TypeId::Char:
-    case TypeId::VarChar:
-    case TypeId::Text: return Base::VarChar;
-    case TypeId::NChar:
-    case TypeId::NVarChar:
-    case TypeId::NText: return Base::NVarChar;
-    case TypeId::Binary:
-    case TypeId::VarBinary:
-    case TypeId::Image: return Base::VarBinary;
+    case TypeId::Char: return Base::Char;
+    case TypeId::VarChar: return Base::VarChar;
+    case TypeId::Text: return Base::Text;
+    case TypeId::NChar: return Base::NChar;
+    case TypeId::NVarChar: return Base::NVarChar;
+    case TypeId::NText: return Base::NText;
+    case TypeId::Binary: return Base::Binary;
+    case TypeId::VarBinary: return Base::VarBinary;
+    case TypeId::Image: return Base::Image;
+    case TypeId::Xml: return Base::Xml;
+    case TypeId::Variant: return Base::Variant;
     default: return std::nullopt;
   }
 }
@@ -72,7 +81,7 @@ Column decodeCells(std::span<const Cell> cells, Buffer& values, Buffer& nullByte
     const Cell cell = cells[row];
     nulls[row] = cell.isNull() ? 1 : 0;
     anyNull |= cell.isNull();
-    if (!cell.isNull()) out[row] = read(cell);
+    out[row] = cell.isNull() ? To{} : read(cell);
   }
   return {values.data(), anyNull ? nulls : nullptr};
 }
@@ -89,14 +98,29 @@ To readDecimal(Cell cell) {
 
 }  // namespace
 
-ColumnType valuesOfWireType(const tds::TypeInfo& wire) {
+std::optional<SqlType> sqlTypeOfWire(const tds::TypeInfo& wire) {
+  if (wire.id == TypeId::Udt) {
+    const std::optional<SqlType> type = parseSqlType(wire.udtName, true);
+    return type && isParsedByServer(*type) ? type : std::nullopt;
+  }
   const std::optional<Base> base = baseOf(wire);
-  if (!base)
+  if (!base) return std::nullopt;
+  SqlType type{.base = *base, .precision = wire.precision, .scale = wire.scale};
+  if (*base >= Base::Char) {
+    type.length = wire.maxLength == tds::TypeInfo::kMax
+                      ? SqlType::kMax
+                      : std::max(static_cast<int>(wire.maxLength) / (type.isUnicode() ? 2 : 1), 1);
+  }
+  return type;
+}
+
+ColumnType valuesOfWireType(const tds::TypeInfo& wire) {
+  std::optional<SqlType> type = sqlTypeOfWire(wire);
+  if (!type || isParsedByServer(*type))
     refuseReply(
         fmt::format("a column of type 0x{:02X}, which waybill does not read", static_cast<int>(wire.id)));
-  const SqlType type{
-      .base = *base, .precision = wire.precision, .scale = wire.scale, .codePage = ColumnType::kUtf8};
-  return type.values(Dialect::SqlServer);
+  type->codePage = ColumnType::kUtf8;
+  return type->values(Dialect::SqlServer);
 }
 
 RowDecoder::RowDecoder(const std::vector<ColumnType>& types) : slots_(types.size()) {
@@ -117,7 +141,11 @@ const Batch& RowDecoder::decode(const tds::RowBlock& block) {
     if (sent.kind != expected.kind || sent.scale != expected.scale || sent.storage() != expected.storage()) {
       refuseReply(fmt::format("column {} with an unexpected type", block.columns[i].name));
     }
-    batch_.columns[i] = decodeColumn(slots_[i], wire, block.column(i));
+    try {
+      batch_.columns[i] = decodeColumn(slots_[i], wire, block.column(i));
+    } catch (const BadValue& bad) {
+      throw InvalidText(bad.reason, i);
+    }
   }
   return batch_;
 }
@@ -141,6 +169,7 @@ Column RowDecoder::decodeColumn(Slot& slot, const tds::TypeInfo& wire, std::span
       return each(
           [](Cell cell) { return static_cast<int64_t>(swapHalves(loadUnaligned<uint64_t>(cell.data))); });
     case Base::Decimal:
+    case Base::Numeric:
       if (slot.type.storage() == Storage::Int64)
         return each([](Cell cell) { return readDecimal<int64_t>(cell); });
       return each([](Cell cell) { return readDecimal<Int128>(cell); });
@@ -175,20 +204,26 @@ Column RowDecoder::decodeColumn(Slot& slot, const tds::TypeInfo& wire, std::span
       column.zoneMinutes = reinterpret_cast<const int16_t*>(slot.extra.data());
       return column;
     }
+    case Base::Time:
+      return each([size = timeBytes(wire.scale)](Cell cell) {
+        return static_cast<int64_t>(loadLow(cell.data, size));
+      });
     case Base::UniqueIdentifier:
       return each([](Cell cell) {
         return UInt128{guidHeadToUuid(loadUnaligned<uint64_t>(cell.data))} << 64 |
                __builtin_bswap64(loadUnaligned<uint64_t>(cell.data + 8));
       });
+    case Base::Image:
+    case Base::Binary:
     case Base::VarBinary: return each([](Cell cell) { return cell.bytes(); });
     default: break;
   }
   size_t total = 0;
   for (const Cell& cell : cells) total += cell.isNull() ? 0 : cell.size;
   char* next = slot.extra.reserve(total * TextCodec::kMaxDecodedPerByte);
-  return each([&next, &codec = slot.codec.value()](Cell cell) {
+  return each([&next, &slot, &codec = slot.codec.value()](Cell cell) {
     const std::optional<size_t> size = codec.decode(cell.bytes(), next);
-    if (!size) refuseReply("text that is not valid in its encoding");
+    if (!size) refuseText(cell, slot.type.codePage);
     next += *size;
     return std::string_view(next - *size, *size);
   });

@@ -5,13 +5,29 @@
 
 #include "core/batch.h"
 #include "core/buffer.h"
+#include "core/error.h"
 #include "core/text_codec.h"
+#include "mssql/sql_type.h"
 #include "mssql/tds/row_block.h"
 
 namespace waybill::mssql {
 
+/// Bytes that are not text in their column's encoding.
+class InvalidText : public Error {
+ public:
+  InvalidText(const std::string& message, size_t column)
+      : Error(ErrorKind::Value, message), column_(column) {}
+  size_t column() const { return column_; }
+
+ private:
+  size_t column_;
+};
+
+/// Without its collation and code page. Nothing for a type that we cannot read.
+std::optional<SqlType> sqlTypeOfWire(const tds::TypeInfo& wire);
+
 /// The values that a result column can have. Throws for a type that we do not decode.
-/// The wire does not tell a code page in full, so char and varchar are taken for UTF-8.
+/// char and varchar are taken for UTF-8.
 ColumnType valuesOfWireType(const tds::TypeInfo& wire);
 
 /// Turns rows as TDS has them into batches of the given types.

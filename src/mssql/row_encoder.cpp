@@ -82,6 +82,10 @@ auto withStore(const SqlType& type, Use use) {
         storeLow<4>(out, days + kDaysFrom1900To1970);
         storeLow<4>(out + 4, ((millis - days * kSecondsPerDay * 1000) * 3 + 5) / 10);
       });
+    case Base::Time:
+      return use(timeBytes(type.scale), int64_t{}, [size = timeBytes(type.scale)](char* out, int64_t ticks) {
+        std::memcpy(out, &ticks, size);
+      });
     case Base::UniqueIdentifier:
       return use(16, UInt128{}, [](char* out, UInt128 uuid) {
         storeUnaligned(out, uuidToGuidHead(static_cast<uint64_t>(uuid >> 64)));
@@ -114,7 +118,8 @@ class ColumnEncoder {
 template <class From, class Store>
 class FixedSizeEncoder : public ColumnEncoder {
  public:
-  FixedSizeEncoder(size_t size, Store store) : size_(size), store_(store) {}
+  FixedSizeEncoder(size_t size, Store store, bool hasOffset)
+      : size_(size), store_(store), hasOffset_(hasOffset) {}
 
   void measure(const Column& column, std::span<size_t> sizes) override {
     column_ = column;
@@ -134,11 +139,16 @@ class FixedSizeEncoder : public ColumnEncoder {
       if (!isNull) store(out + 1, column.at<From>(begin + i));
       cursors[i] = out + (isNull ? 1 : 1 + size);
     }
+    if (!hasOffset_ || column.zoneMinutes == nullptr) return;
+    for (size_t i = 0; i < cursors.size(); ++i) {
+      if (!column.isNull(begin + i)) storeUnaligned(cursors[i] - kOffsetBytes, column.zoneMinutes[begin + i]);
+    }
   }
 
  private:
   size_t size_;
   Store store_;
+  bool hasOffset_;
   Column column_;
 };
 
@@ -242,7 +252,8 @@ class TdsRowEncoder : public RowEncoder {
         continue;
       }
       withStore(type, [&]<class From, class Store>(size_t size, From, Store store) {
-        columns_.push_back(std::make_unique<FixedSizeEncoder<From, Store>>(size, store));
+        columns_.push_back(
+            std::make_unique<FixedSizeEncoder<From, Store>>(size, store, type.base == Base::DateTimeOffset));
       });
     }
   }

@@ -1,30 +1,39 @@
 #include "mssql/server.h"
 
 #include "mssql/sink.h"
+#include "mssql/source.h"
+#include "mssql/source_catalog.h"
 
 namespace waybill::mssql {
 namespace {
 
 class Database : public Server {
  public:
-  explicit Database(Endpoint endpoint) : endpoint_(std::move(endpoint)) {}
+  explicit Database(Endpoint endpoint) : pool_(std::move(endpoint)) {}
 
   ServerIdentity ping(const Cancellation& cancellation) override {
-    const PingResult result = mssql::ping(endpoint_, cancellation);
-    return {result.serverVersion, result.encrypted};
+    Link link(pool_.endpoint(), pool_.endpoint().timeout, cancellation);
+    return {readDatabase(link).serverVersion, link.connection().server().encrypted};
   }
-  std::vector<TableName> listTables(const std::string&, const Cancellation&) override {
-    throw Error(ErrorKind::Usage, "not built yet");
+
+  std::vector<TableName> listTables(const std::string& schema, const Cancellation& cancellation) override {
+    std::unique_ptr<Link> link = pool_.take(pool_.endpoint().timeout, cancellation);
+    std::vector<TableName> tables =
+        mssql::listTables(*link, schema.empty() ? pool_.database(*link).defaultSchema : schema);
+    pool_.put(std::move(link));
+    return tables;
   }
+
   std::unique_ptr<TableSource> source(SourceOptions options, const Cancellation& cancellation) override {
-    throw Error(ErrorKind::Usage, "not built yet");
+    return makeSource(pool_, std::move(options), cancellation);
   }
+
   std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) override {
-    return makeSink(endpoint_, options.table, options.lockTimeout, cancellation);
+    return makeSink(pool_, std::move(options), cancellation);
   }
 
  private:
-  const Endpoint endpoint_;
+  LinkPool pool_;
 };
 
 }  // namespace

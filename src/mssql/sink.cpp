@@ -16,18 +16,30 @@ namespace {
 
 class Session : public SinkSession {
  public:
-  Session(std::unique_ptr<Link> link, const Layout& layout, RunRecord run)
-      : link_(std::move(link)),
+  Session(LinkPool& pool, std::unique_ptr<Link> link, const Layout& layout, RunRecord run)
+      : pool_(pool),
+        link_(std::move(link)),
         layout_(layout),
         run_(std::move(run)),
         stages_(*link_, layout, run_),
         publication_(*link_, layout, run_) {}
 
-  std::unique_ptr<Link> takeLink() { return std::move(link_); }
+  /// Any other connection is closed, which undoes its transaction. The pool is told of one that was lost.
+  ~Session() override {
+    if (link_ && (committed_ || !link_->connection().isOpen())) pool_.put(takeLink());
+  }
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  std::unique_ptr<Link> takeLink() {
+    link_->unlockLater(writerLock_);
+    return std::move(link_);
+  }
 
   void becomeWriter(uint32_t writer) override {
-    link_->lock(fmt::format("waybill:writer:{}:{}", run_.key, writer), LockOwner::Session,
-                link_->lockTimeout(), "this run's lost connection, which the server has not noticed yet,");
+    writerLock_ = fmt::format("waybill:writer:{}:{}", run_.key, writer);
+    link_->lock(writerLock_, LockOwner::Session, link_->lockTimeout(),
+                "this run's lost connection, which the server has not noticed yet,");
   }
   bool createStage(uint32_t stage) override { return stages_.create(stage); }
   uint64_t append(uint32_t stage, std::string_view rows) override { return stages_.append(stage, rows); }
@@ -44,27 +56,35 @@ class Session : public SinkSession {
   }
   uint64_t insertStages(const StagedRows& staged) override { return publication_.insert(staged); }
   bool recordPublication(const Receipt& receipt) override { return publication_.record(receipt); }
-  void commitPublication() override { publication_.commit(); }
+  void commitPublication() override {
+    publication_.commit();
+    committed_ = true;
+  }
 
  private:
+  LinkPool& pool_;
   std::unique_ptr<Link> link_;
   const Layout& layout_;
   const RunRecord run_;
   Stages stages_;
   Publication publication_;
+  std::string writerLock_;
+  bool committed_ = false;
 };
 
 class Sink : public StagedSink {
  public:
-  Sink(Endpoint endpoint, TableName table, std::chrono::milliseconds lockTimeout,
-       const Cancellation& cancellation)
-      : endpoint_(std::move(endpoint)),
-        name_(std::move(table)),
-        lockTimeout_(lockTimeout),
+  Sink(LinkPool& pool, SinkOptions options, const Cancellation& cancellation)
+      : pool_(pool),
+        name_(std::move(options.table)),
+        lockTimeout_(options.lockTimeout),
         cancellation_(cancellation) {}
+  ~Sink() override { pool_.put(std::move(idle_)); }
+  Sink(const Sink&) = delete;
+  Sink& operator=(const Sink&) = delete;
 
   TableName resolveName() override {
-    if (database_.serverVersion.empty()) database_ = readDatabase(link());
+    if (database_.serverVersion.empty()) database_ = pool_.database(link());
     if (name_.schema.empty()) name_.schema = database_.defaultSchema;
     return name_;
   }
@@ -81,7 +101,7 @@ class Sink : public StagedSink {
   }
 
   std::unique_ptr<Journal> openJournal() override {
-    return makeJournal(endpoint_, resolveName(), lockTimeout_, cancellation_);
+    return makeJournal(pool_, resolveName(), lockTimeout_, cancellation_);
   }
 
   TargetPlan prepare(std::span<const ColumnRequest> requests, const TableDesign& /*design*/, bool windowed,
@@ -110,26 +130,27 @@ class Sink : public StagedSink {
     if (link) {
       link->connection().setCancellation(cancellation);
     } else {
-      link = std::make_unique<Link>(endpoint_, lockTimeout_, cancellation);
+      link = pool_.take(lockTimeout_, cancellation);
     }
-    return std::make_unique<Session>(std::move(link), layout_, run);
+    return std::make_unique<Session>(pool_, std::move(link), layout_, run);
   }
 
   void release(std::unique_ptr<SinkSession> session) override {
     std::unique_ptr<Link> link = static_cast<Session&>(*session).takeLink();
     link->connection().setCancellation(cancellation_);
     const std::lock_guard lock(mutex_);
-    if (!idle_ || link.get() == planningLink_) idle_ = std::move(link);
+    if (!idle_ || link.get() == planningLink_) std::swap(idle_, link);
+    pool_.put(std::move(link));
   }
 
  private:
   Link& link() {
-    if (!idle_) idle_ = std::make_unique<Link>(endpoint_, lockTimeout_, cancellation_);
+    if (!idle_) idle_ = pool_.take(lockTimeout_, cancellation_);
     planningLink_ = idle_.get();
     return *idle_;
   }
 
-  const Endpoint endpoint_;
+  LinkPool& pool_;
   TableName name_;
   const std::chrono::milliseconds lockTimeout_;
   const Cancellation& cancellation_;
@@ -145,15 +166,8 @@ class Sink : public StagedSink {
 
 }  // namespace
 
-std::unique_ptr<StagedSink> makeSink(const Endpoint& endpoint, const TableName& table,
-                                     std::chrono::milliseconds lockTimeout,
-                                     const Cancellation& cancellation) {
-  return std::make_unique<Sink>(endpoint, table, lockTimeout, cancellation);
-}
-
-PingResult ping(const Endpoint& endpoint, const Cancellation& cancellation) {
-  Link link(endpoint, endpoint.timeout, cancellation);
-  return {readDatabase(link).serverVersion, link.connection().server().encrypted};
+std::unique_ptr<StagedSink> makeSink(LinkPool& pool, SinkOptions options, const Cancellation& cancellation) {
+  return std::make_unique<Sink>(pool, std::move(options), cancellation);
 }
 
 }  // namespace waybill::mssql

@@ -1,24 +1,13 @@
 #pragma once
 
-#include <chrono>
 #include <memory>
-#include <string>
 
-#include "core/endpoint.h"
-#include "ports/staged_sink.h"
+#include "mssql/link_pool.h"
+#include "ports/server.h"
 
 namespace waybill::mssql {
 
-/// Connects only once it is used. `cancellation` must outlive the sink and its journal.
-std::unique_ptr<StagedSink> makeSink(const Endpoint& endpoint, const TableName& table,
-                                     std::chrono::milliseconds lockTimeout, const Cancellation& cancellation);
-
-struct PingResult {
-  std::string serverVersion;
-  bool encrypted = false;
-};
-
-/// Logs in and runs a query.
-PingResult ping(const Endpoint& endpoint, const Cancellation& cancellation);
+/// Connects only once it is used. `pool` and `cancellation` must outlive the sink and its journal.
+std::unique_ptr<StagedSink> makeSink(LinkPool& pool, SinkOptions options, const Cancellation& cancellation);
 
 }  // namespace waybill::mssql

@@ -10,34 +10,28 @@
 #include <vector>
 
 #include "core/unicode.h"
+#include "mssql/carried_types.h"
 
 namespace waybill::mssql {
 namespace {
 
 /// In the order of Base.
-constexpr auto kNames = std::to_array<std::string_view>({"bit",
-                                                         "tinyint",
-                                                         "smallint",
-                                                         "int",
-                                                         "bigint",
-                                                         "decimal",
-                                                         "numeric",
-                                                         "smallmoney",
-                                                         "money",
-                                                         "real",
-                                                         "float",
-                                                         "date",
-                                                         "smalldatetime",
-                                                         "datetime",
-                                                         "datetime2",
-                                                         "datetimeoffset",
-                                                         "uniqueidentifier",
-                                                         "char",
-                                                         "varchar",
-                                                         "nchar",
-                                                         "nvarchar",
-                                                         "binary",
-                                                         "varbinary"});
+constexpr auto kNames = std::to_array<std::string_view>({"bit",           "tinyint",
+                                                         "smallint",      "int",
+                                                         "bigint",        "decimal",
+                                                         "numeric",       "smallmoney",
+                                                         "money",         "real",
+                                                         "float",         "date",
+                                                         "smalldatetime", "datetime",
+                                                         "datetime2",     "datetimeoffset",
+                                                         "time",          "uniqueidentifier",
+                                                         "sql_variant",   "xml",
+                                                         "hierarchyid",   "geometry",
+                                                         "geography",     "text",
+                                                         "ntext",         "image",
+                                                         "char",          "varchar",
+                                                         "nchar",         "nvarchar",
+                                                         "binary",        "varbinary"});
 
 constexpr int kMaxBoundedBytes = 8000;
 constexpr int kMaxTimeScale = 7;
@@ -62,16 +56,13 @@ bool hasPrecision(Base base) {
   return base == Base::Decimal || base == Base::Numeric;
 }
 
-bool hasTimeScale(Base base) {
-  return base == Base::DateTime2 || base == Base::DateTimeOffset;
-}
-
 template <class T>
-ColumnType rangeOf(int scale = 0) {
+ColumnType rangeOf(int scale = 0, int precision = 0) {
   return {.kind = scale == 0 ? Kind::Integer : Kind::Decimal,
           .min = std::numeric_limits<T>::min(),
           .max = std::numeric_limits<T>::max(),
-          .scale = scale};
+          .scale = scale,
+          .precision = precision};
 }
 
 ColumnType timestamps(int scale, int64_t firstDay, int64_t lastDay, TimeGrid grid, int64_t lastStep) {
@@ -90,8 +81,8 @@ ColumnType valuesOf(const SqlType& type, Dialect dialect) {
     case Base::BigInt: return rangeOf<int64_t>();
     case Base::Decimal:
     case Base::Numeric: return ColumnType::decimal(type.precision, type.scale);
-    case Base::SmallMoney: return rangeOf<int32_t>(4);
-    case Base::Money: return rangeOf<int64_t>(4);
+    case Base::SmallMoney: return rangeOf<int32_t>(4, 10);
+    case Base::Money: return rangeOf<int64_t>(4, 19);
     case Base::Real: return ColumnType::of(Kind::Float32);
     case Base::Float: return ColumnType::of(Kind::Float64);
     case Base::Date: return ColumnType::date(-kDaysFromYear1To1970, kLastDay);
@@ -101,7 +92,9 @@ ColumnType valuesOf(const SqlType& type, Dialect dialect) {
     case Base::DateTime2:
     case Base::DateTimeOffset:
       return timestamps(type.scale, -kDaysFromYear1To1970, kLastDay, TimeGrid::EveryTick, 1);
+    case Base::Time: return ColumnType::timeOfDay(type.scale, 0, kSecondsPerDay * powerOfTen(type.scale) - 1);
     case Base::UniqueIdentifier: return ColumnType::of(Kind::Uuid);
+    case Base::Variant: return ColumnType::of(Kind::Text);
     default: break;
   }
   const bool isText = type.isUnicode() || type.usesCodePage();
@@ -148,7 +141,7 @@ bool applySizes(SqlType& type, const std::vector<int>& sizes) {
     if (type.length == SqlType::kMax) return !isFixedLength(type.base);
     return type.length >= 1 && type.length <= kMaxBoundedBytes / (type.isUnicode() ? 2 : 1);
   }
-  if (hasTimeScale(type.base)) {
+  if (type.hasTimeScale()) {
     type.scale = sizes.empty() ? kMaxTimeScale : sizes[0];
     return type.scale >= 0 && type.scale <= kMaxTimeScale;
   }
@@ -166,11 +159,10 @@ SqlType defaultIntegerType(const ColumnType& source) {
 }
 
 SqlType defaultNullableType(const ColumnType& source) {
-  const auto bounded = [&](int most) {
-    return source.maxBytes == 0 || source.maxBytes > static_cast<uint32_t>(most)
-               ? SqlType::kMax
-               : static_cast<int>(source.maxBytes);
+  const auto bounded = [](uint32_t length, uint32_t most) {
+    return length == 0 || length > most ? SqlType::kMax : static_cast<int>(length);
   };
+  const int timeScale = std::min(source.scale, kMaxTimeScale);
   switch (source.kind) {
     case Kind::Bool: return {Base::Bit};
     case Kind::Integer: return defaultIntegerType(source);
@@ -185,11 +177,15 @@ SqlType defaultNullableType(const ColumnType& source) {
     case Kind::Float32: return {Base::Real};
     case Kind::Float64: return {Base::Float};
     case Kind::Date: return {Base::Date};
-    case Kind::Timestamp: return {.base = Base::DateTime2, .scale = std::min(source.scale, kMaxTimeScale)};
+    case Kind::Timestamp:
+      return {.base = source.keepsOffset ? Base::DateTimeOffset : Base::DateTime2, .scale = timeScale};
+    case Kind::TimeOfDay: return {.base = Base::Time, .scale = timeScale};
     case Kind::Uuid: return {Base::UniqueIdentifier};
-    case Kind::Text: return {Base::NVarChar, bounded(kMaxBoundedBytes / 2)};
-    default: return {Base::VarBinary, bounded(kMaxBoundedBytes)};
+    case Kind::Text: return {Base::NVarChar, bounded(source.mostUtf16Units(), kMaxBoundedBytes / 2)};
+    default: break;
   }
+  const int length = bounded(source.maxBytes, kMaxBoundedBytes);
+  return {source.fixedLength && length != SqlType::kMax ? Base::Binary : Base::VarBinary, length};
 }
 
 }  // namespace
@@ -198,7 +194,7 @@ std::string SqlType::declaration() const {
   std::string text(kNames.at(static_cast<size_t>(base)));
   if (hasLength(base)) text += length == kMax ? "(max)" : fmt::format("({})", length);
   if (hasPrecision(base)) text += fmt::format("({},{})", precision, scale);
-  if (hasTimeScale(base)) text += fmt::format("({})", scale);
+  if (hasTimeScale()) text += fmt::format("({})", scale);
   return collation.empty() ? text : text + " COLLATE " + collation;
 }
 
@@ -207,15 +203,15 @@ std::string SqlType::definition() const {
 }
 
 ColumnType SqlType::values(Dialect dialect) const {
-  ColumnType type = valuesOf(*this, dialect);
+  ColumnType type = valuesOf(carrierOf(*this), dialect);
   type.nullable = nullable;
-  type.zoned = base == Base::DateTimeOffset;
+  type.zoned = type.keepsOffset = base == Base::DateTimeOffset;
   return type;
 }
 
 SqlType SqlType::asStoredBy(Dialect dialect) const {
   SqlType stored = *this;
-  if (dialect == Dialect::Babelfish && hasTimeScale(base)) stored.scale = std::min(scale, 6);
+  if (dialect == Dialect::Babelfish && hasTimeScale()) stored.scale = std::min(scale, 6);
   return stored;
 }
 
@@ -257,12 +253,13 @@ std::optional<SqlType> parseSqlType(std::string_view text, bool nullableUnlessSa
 }
 
 std::optional<SqlType> sqlTypeFromCatalog(std::string_view name, int maxLength, int precision, int scale) {
+  if (name == "timestamp" || name == "rowversion") return SqlType{Base::Binary, 8};
   const std::optional<Base> base = baseNamed(name == "sysname" ? "nvarchar" : name);
   if (!base) return std::nullopt;
   SqlType type{*base};
   if (hasLength(*base)) type.length = maxLength < 0 ? SqlType::kMax : maxLength / (type.isUnicode() ? 2 : 1);
   if (hasPrecision(*base)) type.precision = precision;
-  if (hasPrecision(*base) || hasTimeScale(*base)) type.scale = scale;
+  if (hasPrecision(*base) || type.hasTimeScale()) type.scale = scale;
   // Reading it back applies the limits, which the arithmetic on these sizes relies on.
   return parseSqlType(type.declaration(), true);
 }

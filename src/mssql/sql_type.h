@@ -8,7 +8,7 @@
 
 namespace waybill::mssql {
 
-/// The SQL Server types that we can load.
+/// The SQL Server types that we can read and load.
 enum class Base {
   Bit,
   TinyInt,
@@ -26,7 +26,16 @@ enum class Base {
   DateTime,
   DateTime2,
   DateTimeOffset,
+  Time,
   UniqueIdentifier,
+  Variant,
+  Xml,
+  HierarchyId,
+  Geometry,
+  Geography,
+  Text,
+  NText,
+  Image,
   Char,
   VarChar,
   NChar,
@@ -52,8 +61,11 @@ struct SqlType {
   std::string collation;  ///< Empty: the database's.
   int codePage = 0;       ///< Of char and varchar, once the collation has been looked up.
 
-  bool usesCodePage() const { return base == Base::Char || base == Base::VarChar; }
-  bool isUnicode() const { return base == Base::NChar || base == Base::NVarChar; }
+  bool usesCodePage() const { return base == Base::Char || base == Base::VarChar || base == Base::Text; }
+  bool isUnicode() const { return base == Base::NChar || base == Base::NVarChar || base == Base::NText; }
+  bool hasTimeScale() const {
+    return base == Base::DateTime2 || base == Base::DateTimeOffset || base == Base::Time;
+  }
 
   /// Such as `varchar(10) COLLATE Japanese_CI_AS`.
   std::string declaration() const;
@@ -65,12 +77,14 @@ struct SqlType {
   SqlType asStoredBy(Dialect dialect) const;
   /// Whether the two differ at most in collation and in taking NULL.
   bool sameBaseAndSize(const SqlType& other) const;
+
+  bool operator==(const SqlType&) const = default;
 };
 
 /// Reads `name[(size[, scale])] [COLLATE name] [[NOT] NULL]`. Nothing for a type that we cannot load.
 std::optional<SqlType> parseSqlType(std::string_view text, bool nullableUnlessSaid);
 
-/// From the columns of sys.columns. Nothing for a type that we cannot load.
+/// From the columns of sys.columns. A rowversion is a binary(8). Nothing for a type that we cannot load.
 std::optional<SqlType> sqlTypeFromCatalog(std::string_view name, int maxLength, int precision, int scale);
 
 /// The smallest type that holds all values of `source`, or as many as any type can.

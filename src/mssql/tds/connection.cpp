@@ -23,6 +23,7 @@ class Connection::State {
 
   const std::string& name() const { return name_; }
   const SessionState& session() const { return session_.state; }
+  void setMaxRowBytes(size_t bytes) { session_.state.maxRowBytes = bytes; }
   /// Null once closed.
   Socket* socket() const { return session_.channel ? &session_.channel->socket() : nullptr; }
 
@@ -117,6 +118,10 @@ uint64_t Connection::transaction() const {
 
 void Connection::setTimeout(std::chrono::milliseconds timeout) {
   if (Socket* socket = state_->socket()) socket->setTimeout(timeout);
+}
+
+void Connection::setMaxRowBytes(size_t bytes) {
+  state_->setMaxRowBytes(bytes);
 }
 
 void Connection::setCancellation(const Cancellation& cancellation) {

@@ -31,6 +31,7 @@ struct ServerInfo {
 struct Completion {
   std::optional<uint64_t> rowCount;  ///< From the last DONE token that carried a count.
   std::optional<int32_t> returnStatus;
+  size_t resultSets = 0;
 };
 
 using RowHandler = std::function<void(const RowBlock&)>;
@@ -69,6 +70,8 @@ class Connection {
   uint64_t transaction() const;
   /// How long the server may stay silent. Starts as the endpoint's `timeout`.
   void setTimeout(std::chrono::milliseconds timeout);
+  /// A later row whose bytes on the wire are more than that fails its request.
+  void setMaxRowBytes(size_t bytes);
   void setCancellation(const Cancellation& cancellation);
 
  private:

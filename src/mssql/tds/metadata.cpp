@@ -86,10 +86,13 @@ void readByteLengthType(FieldReader& in, TypeInfo& type) {
   }
 }
 
-/// Skips the names of an XML schema collection or a UDT: `shortNames` B_VARCHARs and one US_VARCHAR.
-void skipNames(FieldReader& in, int shortNames) {
-  for (int i = 0; i < shortNames; ++i) in.shortText();
+/// Reads the names of an XML schema collection or a UDT: `shortNames` B_VARCHARs and one US_VARCHAR.
+/// Gives the last short one.
+std::string readNames(FieldReader& in, int shortNames) {
+  std::string name;
+  for (int i = 0; i < shortNames; ++i) name = in.shortText();
   in.longText();
+  return name;
 }
 
 }  // namespace
@@ -98,7 +101,7 @@ TypeInfo readTypeInfo(FieldReader& in) {
   TypeInfo type{.id = in.number<TypeId>()};
   if (type.id == TypeId::Xml) {
     type.maxLength = TypeInfo::kMax;
-    if (in.number<uint8_t>() != 0) skipNames(in, 2);
+    if (in.number<uint8_t>() != 0) readNames(in, 2);
     return type;
   }
   switch (type.framing()) {
@@ -110,7 +113,7 @@ TypeInfo readTypeInfo(FieldReader& in) {
     case Framing::TextPointer: type.maxLength = in.number<uint32_t>(); break;
   }
   if (hasCollation(type.id)) type.collation = in.number<Collation>();
-  if (type.id == TypeId::Udt) skipNames(in, 3);
+  if (type.id == TypeId::Udt) type.udtName = readNames(in, 3);
   return type;
 }
 

@@ -106,12 +106,14 @@ class TokenReader {
     if (count == kSameColumns) return;
     std::vector<ColumnInfo> columns = readColumns(in_, count);
     if (!reply_.firstColumns) reply_.firstColumns = columns;
-    rows_.emplace(std::move(columns));
+    rows_.emplace(std::move(columns), session_.maxRowBytes);
+    ++reply_.completion.resultSets;
   }
 
   void readRows() {
     if (!rows_) throw WireError::malformed("a row comes before its columns");
-    const RowBlock block = rows_->readBlock(in_);
+    RowBlock block = rows_->readBlock(in_);
+    block.resultSet = reply_.completion.resultSets - 1;
     if (onRows_) onRows_(block);
   }
 

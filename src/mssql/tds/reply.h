@@ -15,6 +15,7 @@ namespace waybill::tds {
 struct SessionState {
   ServerInfo server;
   uint64_t transaction = 0;
+  size_t maxRowBytes = SIZE_MAX;
 };
 
 struct Redirect {

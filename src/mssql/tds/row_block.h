@@ -27,6 +27,7 @@ struct RowBlock {
   size_t rows = 0;
   const Cell* cells = nullptr;
   size_t stride = 0;
+  size_t resultSet = 0;  ///< How many came before it in the reply.
 
   std::span<const Cell> column(size_t index) const { return {cells + index * stride, rows}; }
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/number_text.h"
 #include "mssql/tds/tokens.h"
 #include "mssql/tds/wire_error.h"
 
@@ -134,22 +135,28 @@ void joinChunks(char* first) {
 
 /// A row that has not arrived in full is read again from its start. Asking for half as much again each
 /// time keeps the total work linear in its size.
-void awaitRestOfRow(MessageReader& in) {
+void awaitRestOfRow(MessageReader& in, size_t maxRowBytes = SIZE_MAX) {
   constexpr size_t kSmallRow = 4096;
   const size_t arrived = in.available().size();
-  in.await(arrived + (arrived < kSmallRow ? 1 : arrived / 2));
+  if (arrived >= maxRowBytes) {
+    throw WireError(ErrorKind::Failed,
+                    fmt::format("a row is larger than {}, its share of `memory_limit`; raise that limit",
+                                formatBytes(maxRowBytes)));
+  }
+  in.await(std::min(arrived + (arrived < kSmallRow ? 1 : arrived / 2), maxRowBytes));
   if (in.available().size() == arrived) throw WireError::malformed("it ends within a row");
 }
 
 }  // namespace
 
-RowReader::RowReader(std::vector<ColumnInfo> columns) : columns_(std::move(columns)) {
+RowReader::RowReader(std::vector<ColumnInfo> columns, size_t maxRowBytes)
+    : columns_(std::move(columns)), maxRowBytes_(maxRowBytes) {
   for (const ColumnInfo& column : columns_) steps_.push_back(planFor(column.type));
 }
 
 RowBlock RowReader::readBlock(MessageReader& in) {
   if (rows_ == maxRows_) growBlock();
-  while ((rows_ = readArrivedRows(in)) == 0) awaitRestOfRow(in);
+  while ((rows_ = readArrivedRows(in)) == 0) awaitRestOfRow(in, maxRowBytes_);
   return {.columns = columns_, .rows = rows_, .cells = cells_.data(), .stride = stride_};
 }
 

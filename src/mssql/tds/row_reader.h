@@ -12,7 +12,7 @@ namespace waybill::tds {
 /// Failures are WireError.
 class RowReader {
  public:
-  explicit RowReader(std::vector<ColumnInfo> columns);
+  RowReader(std::vector<ColumnInfo> columns, size_t maxRowBytes);
 
   /// Consumes the row at the start of `in`, and those after it that have arrived and fit one block.
   RowBlock readBlock(MessageReader& in);
@@ -34,6 +34,7 @@ class RowReader {
   char* readRow(char* at, const char* end, Cell* cells);
 
   std::vector<ColumnInfo> columns_;
+  size_t maxRowBytes_;
   std::vector<Step> steps_;
   size_t rows_ = 0;  ///< In the last block.
   size_t maxRows_ = 0;

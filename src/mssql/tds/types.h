@@ -67,6 +67,7 @@ struct TypeInfo {
   uint8_t precision = 0;
   uint8_t scale = 0;
   Collation collation{};
+  std::string udtName;  ///< Of a CLR type, such as `geography`.
 
   Framing framing() const;
 };

@@ -42,6 +42,7 @@ def unsupported(what: str) -> SqlError:
 
 _BY_SQLSTATE = {
     "21000": (512, "Subquery returned more than 1 value."),
+    "2200N": (9400, "XML parsing: the text is not well formed."),
     "22003": (8115, "Arithmetic overflow error converting expression."),
     "22008": (242, "The conversion resulted in an out-of-range value."),
     "22012": (8134, "Divide by zero error encountered."),

@@ -3,13 +3,14 @@
 - Dates and times are counts of 100 ns since 0001-01-01, because PostgreSQL's own stop at microseconds.
 - A datetimeoffset is that count in UTC plus (offset in minutes + 1000) / 10000.
 - Text is bpchar, which compares without trailing spaces. It cannot hold U+0000, so `NUL` takes its place.
+- xml and hierarchyid are their text, a spatial value is `SRID;well-known text`, and a sql_variant is its wire bytes.
 """
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .collations import DEFAULT_COLLATION, collation
-from .errors import SqlError, unsupported
+from .errors import SqlError
 
 MAX = -1
 NUL = "\ufdd0"
@@ -37,6 +38,15 @@ TYPES = {
     "varchar": TypeFacts(167, "text", "bpchar", 8000),
     "nchar": TypeFacts(239, "text", "bpchar", 8000),
     "nvarchar": TypeFacts(231, "text", "bpchar", 8000),
+    "timestamp": TypeFacts(189, "binary", "bytea", 8),
+    "image": TypeFacts(34, "binary", "bytea", 16),
+    "text": TypeFacts(35, "text", "bpchar", 16),
+    "ntext": TypeFacts(99, "text", "bpchar", 16),
+    "xml": TypeFacts(241, "document", "text", MAX),
+    "hierarchyid": TypeFacts(128, "document", "text", 892),
+    "geometry": TypeFacts(129, "document", "text", MAX),
+    "geography": TypeFacts(130, "document", "text", MAX),
+    "sql_variant": TypeFacts(98, "variant", "bytea", 8016),
     "uniqueidentifier": TypeFacts(36, "guid", "uuid", 16),
     "bit": TypeFacts(104, "integer", "int2", 1, 1),
     "tinyint": TypeFacts(48, "integer", "int2", 1, 3),
@@ -57,18 +67,9 @@ TYPES = {
     "datetimeoffset": TypeFacts(43, "moment", "numeric", 10, 34, 7),
 }
 SCALED_TIMES = ("time", "datetime2", "datetimeoffset")
-_SYNONYMS = {"integer": "int", "dec": "decimal", "character": "char"}
-_MISSING = (
-    "text",
-    "ntext",
-    "image",
-    "xml",
-    "sql_variant",
-    "rowversion",
-    "timestamp",
-    "geography",
-    "geometry",
-)
+LEGACY_LARGE = ("text", "ntext", "image")
+CLR_TYPES = ("hierarchyid", "geometry", "geography")
+_SYNONYMS = {"integer": "int", "dec": "decimal", "character": "char", "rowversion": "timestamp"}
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class SqlType:
 
     @property
     def is_unicode(self) -> bool:
-        return self.name in ("nchar", "nvarchar")
+        return self.name in ("nchar", "nvarchar", "ntext")
 
     @property
     def is_padded(self) -> bool:
@@ -136,11 +137,11 @@ def sql_type(name: str, *arguments: int, default_length: int = 1) -> SqlType:
     name = _SYNONYMS.get(name, name)
     if name == "sysname":
         name, arguments = "nvarchar", (128,)
-    if name in _MISSING:
-        raise unsupported(f"the type {name}")
     if name not in TYPES:
         raise SqlError(2715, f"Cannot find data type {name}.")
     facts = TYPES[name]
+    if name in (*LEGACY_LARGE, "timestamp") and not arguments:
+        return SqlType(name, 8 if name == "timestamp" else MAX).collated(DEFAULT_COLLATION)
     if facts.family in ("text", "binary") and len(arguments) <= 1:
         length = arguments[0] if arguments else default_length
         limit = 4000 if name.startswith("n") else 8000

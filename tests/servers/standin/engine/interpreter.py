@@ -31,6 +31,8 @@ _DEFINITIONS: dict[str, Callable[..., None]] = {
     "truncate": objects.truncate,
     "drop relation": objects.drop_relation,
     "create view": modules.create_view,
+    "create function": modules.create_function,
+    "create policy": modules.create_policy,
     "create trigger": modules.create_trigger,
     "switch trigger": modules.switch_trigger,
     "create schema": databases.create_schema,

@@ -1,4 +1,4 @@
-"""Views and triggers: objects that hold T-SQL."""
+"""Views, triggers and security policies: objects that hold T-SQL."""
 
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ from ..translate import queries
 from ..translate.changes import change
 from ..translate.expressions import condition
 from ..translate.scope import Relation, Scope
+from .catalog import stored_name
 from .objects import altered, claim_name, column_note, new_relation
 from .session import Session
 
@@ -37,6 +38,19 @@ def create_view(session: Session, path: Path, bound: bool, body: Query, definiti
     session.run(f"CREATE VIEW {sql} AS SELECT {shape}; COMMENT ON VIEW {sql} IS {facts}; {notes}")
 
 
+def create_function(session: Session, path: Path, _parameter: str, _body: Query, definition: str) -> None:
+    """An inline function of one parameter, which only a security policy can call."""
+    sql = new_relation(session, path, "CREATE FUNCTION")
+    session.run(f"INSERT INTO sys.predicate_functions VALUES ({quoted(sql)}, {quoted(definition)})")
+
+
+def create_policy(session: Session, name: str, function: Path, column: str, path: Path) -> None:
+    table = altered(session, path)
+    source = f"SELECT definition FROM sys.predicate_functions WHERE name = {quoted(stored_name(session, function))}"
+    policy = {"name": name, "function": session.scalar(source), "column": column}
+    session.run(f"COMMENT ON TABLE {table.sql} IS {note(**table.facts, policy=policy)}")
+
+
 def create_trigger(
     session: Session, path: Path, name: str, instead: bool, events: list[str], body: list[Node]
 ) -> None:
@@ -50,7 +64,7 @@ def create_trigger(
             tables[alias] = Relation(
                 f"(TABLE {table.sql} LIMIT 0)" if event == absent_in else rows, table.columns
             )
-        code = f"BEGIN {_procedural(('block', body), Scope(session, trigger_tables=tables))} RETURN NULL; END"
+        code = f"BEGIN {_procedural(('block', body), Scope(session, named_tables=tables))} RETURN NULL; END"
         function = f"sys.trigger_{table.id}{stored}()"
         running = "coalesce(current_setting('standin.trigger', true), '')"
         timing = f"{'BEFORE' if instead else 'AFTER'} {event} ON {table.sql}"

@@ -33,7 +33,7 @@ def new_relation(session: Session, path: Path, permission: str) -> str:
     return sql
 
 
-def column_note(relation: str, column: Value, default: str = "") -> str:
+def column_note(relation: str, column: Value, default: str = "", masked: bool = False) -> str:
     facts = note(
         name=column.name,
         type=asdict(column.type),
@@ -42,6 +42,7 @@ def column_note(relation: str, column: Value, default: str = "") -> str:
         identity=column.identity,
         computed=column.computed,
         default=default,
+        masked=masked,
     )
     return f"COMMENT ON COLUMN {relation}.{column.sql} IS {facts}"
 

@@ -20,6 +20,7 @@ _ON_OBJECTS = {
 }
 _ON_DATABASE = {
     "CONNECT",
+    "UNMASK",
     "CREATE TABLE",
     "CREATE VIEW",
     "CREATE SCHEMA",

@@ -103,6 +103,8 @@ def _new_column(
         before = f"CREATE SEQUENCE {sequence} START {seed} INCREMENT {step} {limits};"
         filling = f"DEFAULT nextval('{sequence}')"
         after = f"ALTER SEQUENCE {sequence} OWNED BY {table.sql}.{column.sql};"
+    elif column.type.name == "timestamp":
+        filling = "DEFAULT int8send(txid_current())"
     elif definition.default:
         default_name = constraint_name(session, table, "DF", definition.default_name)
         default = convert(scalar(definition.default, Scope(session)), column.type, storing=True).sql
@@ -111,7 +113,7 @@ def _new_column(
         else:
             filling = f"DEFAULT {default}"
     shape = f"{column.type.storage}{column.type.collate} {'' if column.nullable else 'NOT NULL'} {filling}"
-    after += column_note(table.sql, column, default_name)
+    after += column_note(table.sql, column, default_name, definition.masked)
     return column, f"{before} ALTER TABLE {table.sql} ADD {column.sql} {shape}; {after}"
 
 

@@ -86,7 +86,8 @@ CREATE VIEW sys.views AS SELECT * FROM sys.objects WHERE type = 'V ';
 
 CREATE VIEW sys.tables AS SELECT *,
   0::sys.bit AS is_replicated, 0::sys.bit AS is_published, 0::sys.bit AS is_merge_published,
-  0::sys.bit AS is_tracked_by_cdc, 0::sys.tinyint AS temporal_type, 0::sys.bit AS is_memory_optimized
+  0::sys.bit AS is_tracked_by_cdc, 0::sys.tinyint AS temporal_type, 0::sys.bit AS is_memory_optimized,
+  0::sys.bit AS is_external
 FROM sys.objects WHERE type = 'U ';
 
 -- cluster.py fills these two from collations.py and sqltypes.py.
@@ -107,12 +108,13 @@ CREATE VIEW sys.columns AS SELECT
   sys.flag(attgenerated <> '') AS is_computed, sys.flag(n.note->'type'->'length' <> '0') AS is_ansi_padded,
   coalesce((SELECT oid::int FROM pg_attrdef
             WHERE adrelid = attrelid AND adnum = attnum AND n.note->>'default' <> ''), 0) AS default_object_id,
-  0::sys.tinyint AS generated_always_type, NULL::int AS encryption_type, 0::sys.bit AS is_masked,
+  0::sys.tinyint AS generated_always_type, NULL::int AS encryption_type, sys.flag(n.note->'masked' = 'true') AS is_masked,
   0::sys.bit AS is_hidden, 0::sys.bit AS is_sparse, 0::sys.bit AS is_column_set
 FROM sys.relations r JOIN pg_attribute ON attrelid = r.id JOIN sys.notes n ON n.id = attrelid AND part = attnum
 WHERE attnum > 0;
 
 CREATE VIEW sys.all_columns AS TABLE sys.columns;
+CREATE VIEW sys.masked_columns AS SELECT * FROM sys.columns WHERE is_masked = 1;
 
 CREATE VIEW sys.triggers AS SELECT
   name, object_id, parent_object_id AS parent_id, 1::sys.tinyint AS parent_class, type, is_ms_shipped,
@@ -143,6 +145,11 @@ CREATE VIEW sys.indexes AS SELECT
   0::sys.bit AS is_disabled, 0::sys.bit AS is_hypothetical, 0::sys.bit AS ignore_dup_key, 1 AS data_space_id
 FROM sys.structures;
 
+CREATE VIEW sys.index_columns AS SELECT
+  owner::int AS object_id, index_id, attribute::int AS column_id, ordinal::sys.tinyint AS key_ordinal,
+  0::sys.bit AS is_included_column
+FROM sys.structures JOIN pg_index ON indexrelid = id, unnest(indkey) WITH ORDINALITY k (attribute, ordinal);
+
 CREATE FUNCTION sys.row_count(relation oid) RETURNS int8 STABLE LANGUAGE plpgsql AS $$
 DECLARE
   counted int8;
@@ -171,8 +178,15 @@ CREATE VIEW sys.sql_expression_dependencies AS SELECT
   sys.flag(note->'bound' = 'true') AS is_schema_bound_reference
 FROM sys.relations, jsonb_array_elements_text(note->'references') referenced;
 
--- Features that no statement here can turn on.
-CREATE TABLE sys.security_predicates (object_id int NOT NULL, target_object_id int NOT NULL);
+-- A table has at most one policy, which is seen only with VIEW DEFINITION on its schema.
+CREATE TABLE sys.predicate_functions (name text, definition text);
+CREATE VIEW sys.security_policies AS
+SELECT -id::int AS object_id, (note->'policy'->>'name')::sys.sysname AS name, 1::sys.bit AS is_enabled
+FROM sys.relations WHERE note ? 'policy' AND sys.permitted(relnamespace, 'VIEW DEFINITION');
+CREATE VIEW sys.security_predicates AS
+SELECT object_id, -object_id AS target_object_id, 0 AS predicate_type FROM sys.security_policies;
+
+-- No statement here can turn it on.
 CREATE TABLE sys.change_tracking_tables (object_id int NOT NULL);
 
 -- The physical names in `name`, `schema.name` or `database.schema.name`, last part first.

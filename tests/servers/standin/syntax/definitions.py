@@ -32,9 +32,18 @@ class DefinitionParser(QueryParser):
         if self.accept("user"):
             name = self.name()
             return ("create user", name, self.name() if self.accept("for login", "from login") else name)
-        if word := self.accept(
-            "procedure", "proc", "function", "type", "role", "sequence", "synonym", "partition"
-        ):
+        if self.accept("function"):
+            path, (parameter, _) = (
+                self.path(),
+                self.enclosed(lambda: (self.take("variable").text, self.data_type())),
+            )
+            self.expect("returns table with schemabinding as return")
+            return ("create function", path, parameter, self.subquery(), self.source)
+        if self.accept("security policy"):
+            name, _, function = self.path()[-1], self.expect("add filter predicate"), self.path()
+            column, _ = self.enclosed(self.name), self.expect("on")
+            return ("create policy", name, function, column, self.path())
+        if word := self.accept("procedure", "proc", "type", "role", "sequence", "synonym", "partition"):
             raise unsupported(f"CREATE {word.upper()}")
         return self._index()
 
@@ -160,6 +169,8 @@ class DefinitionParser(QueryParser):
                 column.nullable = nullability == "null"
             elif self.accept("default"):
                 column.default, column.default_name = self.scalar(), name
+            elif self.accept("masked"):
+                column.masked = bool(self._options())
             elif self.accept("identity"):
                 seed, step = self.enclosed_list(self.integer) if self.sees("(") else (1, 1)
                 column.identity = (seed, step)

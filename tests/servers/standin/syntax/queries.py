@@ -125,7 +125,12 @@ class QueryParser(Tokens):
             return node
         if token.kind == "word" and self.peek(1).key == "(" and (self.sees_name() or token.key == "coalesce"):
             return self._call()
-        return ("column", self.path())
+        path = self.path()
+        if self.accept("::"):
+            return ("call", f"{path[0]}::{self.name()}".lower(), self.enclosed_list(self.scalar))
+        if self.accept("( )") or path[-1] == "STSrid":
+            return ("call", f".{path[-1].lower()}", [("column", path[:-1])])
+        return ("column", path)
 
     def _iif(self) -> Node:
         condition, _, then = self.condition(), self.expect(","), self.scalar()
@@ -166,6 +171,10 @@ class QueryParser(Tokens):
                 1033, "The ORDER BY clause is invalid in views, derived tables and subqueries.", 15
             )
         return query
+
+    def common_table(self) -> tuple[str, Query]:
+        name, _ = self.name(), self.expect("as")
+        return name, self.enclosed(self.subquery)
 
     def query(self) -> Query:
         query = Query(self._select())

@@ -1,5 +1,6 @@
 """The grammar of batches and of the statements in them."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 from ..errors import SqlError, unsupported
@@ -76,6 +77,9 @@ class StatementParser(DefinitionParser):
             raise SqlError(111, f"'{phrase.upper()}' must be the first statement in a query batch.", 15)
         if self.sees("select"):
             return ("select", self.query())
+        if self.accept("with"):
+            common_tables = self.listed(self.common_table)
+            return ("select", replace(self.query(), common_tables=common_tables))
         if self.sees_name() and not self.position and self.peek().key not in ("throw", "enable", "disable"):
             return self._execute()
         verb = self.take("word").key
@@ -128,7 +132,7 @@ class StatementParser(DefinitionParser):
                 return ("use", self.name())
             case "waitfor":
                 return ("waitfor", self.expect("delay") and self.primary())
-            case "merge" | "while" | "with" | "save" | "dbcc" | "kill" | "print" | "throw" | "raiserror":
+            case "merge" | "while" | "save" | "dbcc" | "kill" | "print" | "throw" | "raiserror":
                 raise unsupported(f"statements that start with {verb.upper()}")
         self.position -= 1
         raise self.error()
@@ -189,6 +193,10 @@ class StatementParser(DefinitionParser):
             return ("set", ["isolation"], self.expect(*_ISOLATION))
         if self.accept("identity_insert"):
             return ("identity insert", self.path(), self.expect("on", "off") == "on")
+        if self.accept("rowcount"):
+            if self.integer():
+                raise unsupported("SET ROWCOUNT with a limit")
+            return ("set", [], 0)
         if option := self.accept("lock_timeout", "textsize", "datefirst"):
             return ("set", [option], self.integer())
         if option := self.accept("dateformat", "language", "deadlock_priority"):

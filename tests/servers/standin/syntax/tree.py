@@ -28,6 +28,7 @@ class Query:
     first: Select
     rest: list[tuple[str, Select]] = field(default_factory=list)  # With UNION, EXCEPT and the like.
     order: Ordering = field(default_factory=list)
+    common_tables: list[tuple[str, "Query"]] = field(default_factory=list)
 
 
 @dataclass
@@ -65,3 +66,4 @@ class ColumnDefinition:
     default_name: str = ""
     identity: tuple[int, int] | None = None
     formula: Node | None = None
+    masked: bool = False

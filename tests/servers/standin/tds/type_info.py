@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..collations import code_page_of, collation
-from ..errors import ProtocolError
-from ..sqltypes import MAX, SCALED_TIMES, TYPES, SqlType, sql_type
+from ..errors import ProtocolError, unsupported
+from ..sqltypes import CLR_TYPES, LEGACY_LARGE, MAX, SCALED_TIMES, TYPES, SqlType, sql_type
 from .reader import Reader
 from .values import decoder, encoder
 
@@ -55,6 +55,9 @@ def read_type_info(reader: Reader) -> WireType:
     family = TYPES[name].family
     if name in _NULLABLE_CODES:
         return WireType(sql_type(name), 0)
+    if family == "variant":
+        reader.take(4)
+        return WireType(sql_type(name), 4)
     if family in ("text", "binary"):
         size = reader.number(2)
         length = MAX if size == 0xFFFF else max(1, size // 2 if name.startswith("n") else size)
@@ -68,11 +71,21 @@ def read_type_info(reader: Reader) -> WireType:
 
 
 def type_info(type: SqlType, nullable: bool) -> bytes:
-    code = _CODES[type.name]
+    code = _CODES["binary" if type.name == "timestamp" else type.name]
     if type.name in _NULLABLE_CODES:
         return bytes([_NULLABLE_CODES[type.name], type.size] if nullable else [code])
+    sorting = collation(type.collation).wire if type.collation else b""
+    if type.name in LEGACY_LARGE:  # The last byte is the number of parts in the table's name.
+        return struct.pack("<Bi", code, 2**31 - 1) + sorting + b"\0"
+    if type.name in CLR_TYPES:  # Of its four names, only that of the type is given.
+        return (
+            struct.pack("<BhHB", 0xF0, type.size, 0, len(type.name))
+            + type.name.encode("utf-16-le")
+            + bytes(2)
+        )
+    if type.name in ("xml", "sql_variant"):
+        return bytes([code]) + (b"\0" if type.name == "xml" else struct.pack("<I", 8009))
     if type.length:
-        sorting = collation(type.collation).wire if type.collation else b""
         return struct.pack("<Bh", code, type.size) + sorting
     if type.family == "decimal":
         return bytes([code, 17, type.precision, type.scale])
@@ -85,7 +98,7 @@ def value_reader(wire: WireType, code_page: int) -> Callable[[Reader], Any]:
     """The function raises ValueError for a wrong length and OverflowError for a value out of range."""
     decode, size, prefix = decoder(wire.type, code_page), wire.type.size, wire.prefix
     lengths = range(2, 18) if wire.type.family == "decimal" else range(size, size + 1)
-    null = 256**prefix - 1
+    null = 0 if wire.type.family == "variant" else 256**prefix - 1
 
     def short(reader: Reader) -> Any:
         length = reader.take(1)[0]
@@ -121,8 +134,24 @@ def value_reader(wire: WireType, code_page: int) -> Callable[[Reader], Any]:
     return readers[prefix]
 
 
+def variant_bytes(type: SqlType, value: Any) -> bytes:
+    """The base type, its properties and the value (MS-TDS 2.2.5.5.4)."""
+    info = type_info(type, nullable=False)
+    if type.length:
+        properties = info[3:] + info[1:3]
+    else:
+        properties = info[2:] if type.family in ("decimal", "guid") else info[1:]
+    return bytes([info[0], len(properties)]) + properties + encoder(type)(value)
+
+
+def _refuse(_: Any) -> bytes:
+    raise unsupported("sending a value of this type without a cast")
+
+
 def value_writer(type: SqlType, nullable: bool) -> tuple[Callable[[Any], bytes], bytes]:
     """How to write a value that is not NULL, and the bytes of NULL."""
+    if type.name in LEGACY_LARGE or type.family == "document":
+        return _refuse, b""
     encode = encoder(type)
 
     def short(value: Any) -> bytes:
@@ -139,6 +168,8 @@ def value_writer(type: SqlType, nullable: bool) -> tuple[Callable[[Any], bytes],
         framed = [len(chunk).to_bytes(4, "little") + chunk for chunk in chunks]
         return b"".join([len(data).to_bytes(8, "little"), *framed, bytes(4)])
 
+    if type.family == "variant":
+        return (lambda value: len(value).to_bytes(4, "little") + value), bytes(4)
     if type.length:
         return (chunked, b"\xff" * 8) if type.length == MAX else (long, b"\xff\xff")
     return (encode if type.name in _NULLABLE_CODES and not nullable else short), b"\0"

@@ -86,6 +86,7 @@ def decoder(type: SqlType, code_page: int) -> Callable[[bytes], Any]:
         "nvarchar": unicode,
         "text": lambda data: collations.decode(data, code_page).replace("\0", NUL),
         "binary": bytes,
+        "variant": bytes,
     }
     return decoders.get(type.name) or decoders[type.family]
 
@@ -136,5 +137,6 @@ def encoder(type: SqlType) -> Callable[[Any], bytes]:
         "nvarchar": unicode,
         "text": lambda text: collations.encode(text.replace(NUL, "\0"), code_page),
         "binary": bytes,
+        "variant": bytes,
     }
     return encoders.get(type.name) or encoders[type.family]

@@ -22,6 +22,11 @@ _NUMBER_RANGES = {
     "money": ("-922337203685477.5808", "922337203685477.5807"),
 }
 _GUID = "^[{]?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}[}]?$"
+# As in SQL Server, xml does not keep its spelling: an empty element loses its end tag.
+_DOCUMENTS = {
+    "xml": r"regexp_replace({}::xml::text, '<(\w+)></\1>', '<\1/>', 'g')",
+    "hierarchyid": r"sys.matching({}, '^/(-?\d+(\.-?\d+)*/)*$', 6522, 'hierarchyid')",
+}
 
 
 def literal(value: Any, type: SqlType) -> Value:
@@ -102,6 +107,8 @@ def convert(value: Value, to: SqlType, explicit: bool = False, storing: bool = F
             sql = sql if to.length == MAX else f"sys.fit({sql}, {to.length}, {to.is_padded}, {storing})"
         case "moment":
             sql = _moment(value, to)
+        case "document" if source.family == "text" and to.name in _DOCUMENTS:
+            sql = _DOCUMENTS[to.name].format(as_text(value))
         case "guid" if source.family == "text":
             sql = f"sys.matching({as_text(value)}, '{_GUID}', 8169, 'uniqueidentifier')"
         case _:

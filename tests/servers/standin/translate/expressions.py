@@ -8,6 +8,7 @@ from ..errors import SqlError, unsupported
 from ..names import quoted
 from ..sqltypes import BIGINT, FLOAT, INT, MAX, NUL, SqlType, Value, sql_type
 from ..syntax.tree import Node
+from ..tds.type_info import variant_bytes
 from . import queries
 from .conversions import (
     NULL,
@@ -32,6 +33,8 @@ def scalar(node: Node, scope: Scope) -> Value:
             return replace(_constant(kind, text, scope.session.collation), nullable=False)
         case ("variable", name) if name.startswith("@@"):
             return global_variable(name.lower(), scope.session)
+        case ("variable", name) if name.lower() in scope.arguments:
+            return scope.arguments[name.lower()]
         case ("variable", name):
             variable = scope.variable(name)
             return literal(variable.value, variable.type)
@@ -52,6 +55,10 @@ def scalar(node: Node, scope: Scope) -> Value:
                 scope.session.collation if name.lower() in ("database_default", "catalog_default") else name
             )
             return replace(convert(value, value.type.collated(name)), name="", firmness=2)
+        case ("cast", operand, type) if type.family == "variant":
+            value = scalar(operand, scope)  # Must be a constant.
+            stored = scope.session.scalar(f"SELECT {value.sql}")
+            return literal(None if stored is None else variant_bytes(value.type, stored), type)
         case ("cast", operand, type):
             value = scalar(operand, scope)
             type = type.collated(value.type.collation or scope.session.collation)

@@ -60,6 +60,21 @@ _TEMPLATES = {
     ("object_id", 1): Template("SELECT sys.object_id({0})", INT, (_TEXT,)),
     ("object_id", 2): Template("SELECT sys.object_id({0}, {1}::bpchar)", INT, (_TEXT, _TEXT)),
     ("has_perms_by_name", 3): Template("sys.has_perms_by_name({0}, {1}, {2})", INT, (_TEXT,) * 3),
+    ("has_perms_by_name", 5): Template("sys.has_perms_by_name({0}, {1}, {2})", INT, (_TEXT,) * 5),
+    ("object_name", 1): _lookup("name", "objects", "object_id", INT, SYSNAME),
+    ("object_schema_name", 1): _lookup(
+        "s.name", "schemas s, sys.objects", "schema_id = s.schema_id AND object_id", INT, SYSNAME
+    ),
+    ("object_definition", 1): Template(
+        "SELECT note->>'definition' FROM sys.relations WHERE id = {0} AND sys.permitted(id, 'VIEW DEFINITION')",
+        _TEXT,
+        (INT,),
+    ),
+    ("databasepropertyex", 2): Template(
+        f"SELECT CASE is_read_only WHEN 1 THEN 'READ_ONLY' ELSE 'READ_WRITE' END {_THIS_DATABASE} AND name = {{0}}::bpchar COLLATE sys.ci_as AND lower({{1}}) = 'updateability'",
+        SYSNAME,
+        (_TEXT, _TEXT),
+    ),
     ("objectproperty", 2): Template("sys.object_property({0}, lower({1}))::int", INT, (INT, _TEXT)),
     ("collationproperty", 2): Template(
         "SELECT code_page FROM sys.code_pages WHERE collation_key = lower({0}) AND lower({1}) = 'codepage'",
@@ -81,6 +96,18 @@ _TEMPLATES = {
     ),
     ("sysutcdatetime", 0): Template(_NOW, sql_type("datetime2")),
     ("len", 1): Template("sys.byte_count(rtrim({0}), 1200) / 2", INT, (_TEXT,)),
+    ("charindex", 2): Template("strpos({1}, {0})", INT, (_TEXT, _TEXT)),
+    ("substring", 3): Template("substr({0}, {1}, {2})", _TEXT, (_TEXT, INT, INT)),
+    (".stsrid", 1): Template("split_part({0}, ';', 1)", INT, (_TEXT,)),
+    (".astextzm", 1): Template("split_part({0}, ';', 2)", _TEXT, (_TEXT,)),
+    **{
+        (f"{name}::stgeomfromtext", 2): Template(
+            r"{1} || ';' || sys.matching({0}, '^[A-Z]+ (EMPTY|\(.*\))$', 6522, 'spatial')",
+            sql_type(name),
+            (_TEXT, INT),
+        )
+        for name in ("geometry", "geography")
+    },
     ("quotename", 1): Template("'[' || replace({0}, ']', ']]') || ']'", sql_type("nvarchar", 258), (_TEXT,)),
 }
 
@@ -101,7 +128,11 @@ def global_variable(name: str, session: Session) -> Value:
 
 
 def text_of(value: Value) -> Value:
-    return value if value.type.collation else convert(value, sql_type("varchar", 60))
+    return (
+        value
+        if value.type.collation
+        else convert(value, _TEXT if value.type.family == "document" else sql_type("varchar", 60))
+    )
 
 
 def call(name: str, arguments: list[Value], session: Session) -> Value:

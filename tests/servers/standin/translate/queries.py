@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import replace
 
-from ..engine.catalog import Use, require_table
+from ..engine.catalog import Table, Use, require_table
 from ..errors import SqlError
 from ..names import folded
 from ..sqltypes import BIGINT, INT, SYSNAME, SqlType, Value
@@ -15,6 +15,9 @@ from .scope import Relation, Scope
 
 
 def query(node: Query, scope: Scope) -> Relation:
+    for name, body in node.common_tables:
+        table = query(body, scope)
+        scope.named_tables[folded(name)] = Relation(f"({table.sql})", table.columns)
     return _combined(node, scope) if node.rest else _select(node.first, node.order, scope.nested())
 
 
@@ -119,7 +122,7 @@ def source(node: Node, scope: Scope) -> str:
 
 
 def _table(path: Path, name: str, hints: frozenset[str], scope: Scope) -> str:
-    if len(path) == 1 and (relation := scope.trigger_tables.get(folded(path[0]))):
+    if len(path) == 1 and (relation := scope.named_tables.get(folded(path[0]))):
         return f"{relation.sql} {scope.add(name, relation.columns).alias}"
     table = require_table(scope.session, path)
     scope.uses.append(Use(table, "SELECT", hints))
@@ -128,7 +131,17 @@ def _table(path: Path, name: str, hints: frozenset[str], scope: Scope) -> str:
         relation = query(parse_batch(definition)[0][3], inside)
         scope.uses += [replace(use, permission="") for use in inside.uses]
         return _derived(relation, name, scope)
-    return f"{table.sql} {scope.add(name, table.columns).alias}"
+    rows = f"(SELECT * FROM {table.sql} {_filter(table, scope)})" if "policy" in table.facts else table.sql
+    return f"{rows} {scope.add(name, table.columns).alias}"
+
+
+def _filter(table: Table, scope: Scope) -> str:
+    """An alias and a WHERE clause that apply the table's security policy."""
+    policy, inside = table.facts["policy"], Scope(scope.session, aliases=scope.aliases)
+    _, _, parameter, body, _ = parse_batch(policy["function"])[0]
+    row = inside.add("", table.columns)
+    inside.arguments = {folded(parameter): inside.column((policy["column"],))}
+    return f"{row.alias} WHERE EXISTS ({query(body, inside).sql})"
 
 
 def _derived(relation: Relation, alias: str, scope: Scope) -> str:

@@ -31,7 +31,8 @@ class Source:
 class Scope:
     session: Session
     variables: dict[str, Argument] = field(default_factory=dict)
-    trigger_tables: dict[str, Relation] = field(default_factory=dict)
+    named_tables: dict[str, Relation] = field(default_factory=dict)  # A trigger's, and those of WITH.
+    arguments: dict[str, Value] = field(default_factory=dict)  # Of an inline function.
     uses: list[Use] = field(default_factory=list)
     aliases: "count[int]" = field(default_factory=count)
     sources: list[Source] = field(default_factory=list)

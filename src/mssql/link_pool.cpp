@@ -1,0 +1,47 @@
+#include "mssql/link_pool.h"
+
+#include "core/unicode.h"
+
+namespace waybill::mssql {
+
+std::unique_ptr<Link> LinkPool::take(std::chrono::milliseconds lockTimeout,
+                                     const Cancellation& cancellation) {
+  std::unique_ptr<Link> link = idle_.take();
+  if (!link) return std::make_unique<Link>(endpoint_, lockTimeout, cancellation);
+  link->reuse(lockTimeout, cancellation);
+  return link;
+}
+
+void LinkPool::put(std::unique_ptr<Link> link) {
+  if (!link) return;
+  if (!link->connection().isOpen()) return idle_.clear();
+  if (link->isReusable()) idle_.put(std::move(link));
+}
+
+/// The mutex is not held while asking, since that wait could not be cancelled.
+template <class T, class Ask>
+T LinkPool::remembered(std::map<std::string, T>& answers, const std::string& question, const Ask& ask) {
+  std::unique_lock lock(mutex_);
+  if (const auto known = answers.find(question); known != answers.end()) return known->second;
+  lock.unlock();
+  T answer = ask();
+  lock.lock();
+  return answers.emplace(question, std::move(answer)).first->second;
+}
+
+DatabaseInfo LinkPool::database(Link& link) {
+  return remembered(database_, "", [&] { return readDatabase(link); });
+}
+
+std::optional<int> LinkPool::codePageOf(Link& link, const std::string& collation) {
+  return remembered(codePages_, foldCase(collation), [&] { return readCodePage(link, collation); });
+}
+
+bool LinkPool::holds(const std::string& fact, const std::function<bool()>& check) {
+  if (remembered(facts_, fact, check)) return true;
+  const std::lock_guard lock(mutex_);
+  facts_.erase(fact);
+  return false;
+}
+
+}  // namespace waybill::mssql
