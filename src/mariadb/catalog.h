@@ -22,6 +22,8 @@ struct CatalogColumn {
   bool generated = false;  ///< Computed by the server, as the row start and end of system versioning are.
   bool invisible = false;
 
+  /// Sets `dataType` and `values` from `declaredType` and `nullable`.
+  void interpret(int serverVersion);
   bool operator==(const CatalogColumn&) const = default;
 };
 

@@ -81,6 +81,8 @@ class Connection {
   /// False once the session is known to have ended. Costs no round trip.
   bool isOpen() const;
   bool inTransaction() const;
+  /// Whether a large row has left it with more memory than an idle connection should hold.
+  bool isSwollen() const;
 
   /// For code that speaks to the client library itself.
   Wire& wire() { return *wire_; }

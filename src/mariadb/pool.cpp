@@ -14,7 +14,8 @@ std::unique_ptr<Connection> Pool::take(const Cancellation& cancellation) {
 }
 
 void Pool::give(std::unique_ptr<Connection> connection) {
-  if (connection && connection->isOpen() && !connection->inTransaction()) idle_.put(std::move(connection));
+  if (!connection || !connection->isOpen() || connection->inTransaction() || connection->isSwollen()) return;
+  idle_.put(std::move(connection));
 }
 
 }  // namespace waybill::mariadb

@@ -13,7 +13,8 @@ namespace waybill::mariadb {
 struct RowQuery {
   std::string sql;                             ///< A SELECT of `selectExpression`s.
   std::vector<ColumnType> types;               ///< The `valuesOf` each of its columns.
-  uint64_t maxBatchBytes = uint64_t{1} << 20;  ///< Exceeded only by a batch's last row.
+  uint64_t maxBatchBytes = uint64_t{1} << 19;  ///< A larger row is a batch of its own.
+  uint64_t maxRowBytes = uint64_t{1} << 30;
 };
 
 /// Streams a result over the binary protocol. Each batch lives until `emit` returns, which must not use the

@@ -28,10 +28,6 @@ ErrorKind kindOf(unsigned number) {
     case ER_NET_WRITE_INTERRUPTED:
     case ER_LOCK_DEADLOCK:
     case ER_TABLE_DEF_CHANGED: return ErrorKind::Transient;
-    case CR_UNKNOWN_HOST:
-    case ER_ACCESS_DENIED_ERROR:
-    case ER_ACCESS_DENIED_NO_PASSWORD_ERROR:
-    case ER_BAD_DB_ERROR: return ErrorKind::Usage;
     default: return ErrorKind::Failed;
   }
 }

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "mariadb/connection.h"
+#include "mariadb/wire.h"
+
+namespace waybill::mariadb {
+
+/// A prepared statement. Destroying it before the end of its result abandons the session.
+class Statement {
+ public:
+  Statement(Wire& wire, std::string_view sql);
+  ~Statement();
+  Statement(const Statement&) = delete;
+  Statement& operator=(const Statement&) = delete;
+
+  /// The columns of the result. `execute` brings them up to date.
+  std::span<const MYSQL_FIELD> fields() const { return {statement_->fields, statement_->field_count}; }
+
+  void execute(const Parameters& parameters);
+  /// The whole result, converted by the library.
+  std::vector<TextRow> textRows();
+  /// The next row as the server sent it, valid until the next call. Nothing at the end of the result.
+  std::optional<std::string_view> nextPacket();
+  /// Once the result has been read.
+  Outcome outcome() const { return outcome_; }
+
+ private:
+  struct Close {
+    void operator()(MYSQL_STMT* statement) const { mysql_stmt_close(statement); }
+  };
+
+  [[noreturn]] void fail();
+
+  Wire& wire_;
+  std::unique_ptr<MYSQL_STMT, Close> statement_;
+  bool rowsPending_ = false;
+  Outcome outcome_;
+};
+
+}  // namespace waybill::mariadb
