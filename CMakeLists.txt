@@ -43,7 +43,7 @@ waybill_layer(mssql/tds PUBLIC waybill_core PRIVATE OpenSSL::SSL)
 waybill_layer(mssql PUBLIC waybill_ports waybill_mssql_tds)
 waybill_layer(mariadb PUBLIC waybill_ports PRIVATE ${MARIADB_LIBRARY})
 waybill_layer(manifest PUBLIC waybill_load PRIVATE yaml-cpp nlohmann_json::nlohmann_json CURL::libcurl)
-waybill_layer(cli PUBLIC waybill_manifest waybill_clickhouse waybill_mssql waybill_mariadb
+waybill_layer(cli PUBLIC waybill_manifest waybill_compare waybill_clickhouse waybill_mssql waybill_mariadb
               PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 set(build_info ${PROJECT_BINARY_DIR}/build_info.cpp)

@@ -45,6 +45,7 @@ class Journal {
   /// Renews the lease and stores the retries. Waits for a publication that is committing.
   virtual bool heartbeat(const RunRecord& run) = 0;
 
+  /// For a run of our own, this also ends any publication of it that is not yet committed.
   virtual std::optional<RunRecord> find(const std::string& runKey) = 0;
   /// What `update` last stored. Nothing if there is none, or if the run has been pruned.
   virtual std::optional<std::string> evidence(const std::string& runKey) = 0;
