@@ -8,9 +8,9 @@ from typing import Any
 from tests.e2e.support.database import Database
 
 DEFINITIONS = {
-    "clickhouse": "(id UInt16, name Nullable(String), amount Decimal(18, 4), day Date) ENGINE = MergeTree ORDER BY id",
-    "mssql": "(amount money NOT NULL, ID int NOT NULL PRIMARY KEY, name nvarchar(20) NULL, day date NOT NULL)",
-    "mariadb": "(id BIGINT PRIMARY KEY, day DATETIME NOT NULL, Name VARCHAR(20), amount DECIMAL(9,2) NOT NULL)",
+    "clickhouse": "(id UInt16, name Nullable(String), amount Decimal64(4), day Date) ORDER BY id",
+    "mssql": "(amount money NOT NULL, ID int PRIMARY KEY, name nvarchar(20) NULL, day date NOT NULL)",
+    "mariadb": "(id BIGINT PRIMARY KEY, day DATETIME NOT NULL, Name VARCHAR(20), amount DECIMAL(9,2))",
 }
 ORDERS = {"clickhouse": (0, 1, 2, 3), "mssql": (2, 0, 1, 3), "mariadb": (0, 3, 1, 2)}
 
