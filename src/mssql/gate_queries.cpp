@@ -72,7 +72,7 @@ uint64_t countGateFaults(Link& link, const Layout& layout, const std::string& ru
   const std::string from = unionOfStages(runKey, staged.stages, columns);
   link.allow(link.lockTimeout(), staged.rows);
   if (gate.type == GateType::AcceptedValues) {
-    return countUnaccepted(link, findNamed(layout.staged, gate.columns.at(0), &Layout::Staged::name)->type,
+    return countUnaccepted(link, findNamed(layout.staged, gate.columns.at(0), &Layout::Staged::name)->type(),
                            columns, from, gate);
   }
   const std::string faults =

@@ -11,6 +11,7 @@
 #include "core/unicode.h"
 #include "mssql/row_encoder.h"
 #include "mssql/sql.h"
+#include "mssql/table_keys.h"
 
 namespace waybill::mssql {
 namespace {
@@ -19,7 +20,8 @@ constexpr size_t kMaxColumns = 1024;
 constexpr std::string_view kLineagePrefix = "__dpone__";
 constexpr std::string_view kLoadableTypes =
     "bit, the integers, decimal(p,s), money, real, float, date, smalldatetime, datetime, datetime2, "
-    "datetimeoffset, uniqueidentifier, and [n][var]char and [var]binary with a length";
+    "datetimeoffset, time, uniqueidentifier, [n][var]char and [var]binary with a length, text, ntext, image, "
+    "xml, sql_variant, hierarchyid, geometry and geography";
 
 /// dpone fills these only for nested documents and change streams.
 constexpr std::array<std::string_view, 5> kLineageLeftNull = {"parent_row_id", "list_index", "op", "meta",
@@ -52,25 +54,27 @@ bool babelfishMisreads(std::string_view column) {
 
 class Planner {
  public:
-  Planner(Link& link, Layout& layout, Problems& problems)
-      : link_(link), layout_(layout), problems_(problems) {}
+  Planner(LinkPool& pool, Link& link, Layout& layout, Problems& problems)
+      : pool_(pool), link_(link), layout_(layout), problems_(problems) {}
 
-  void design(std::span<const ColumnRequest> requests) {
+  void design(std::span<const ColumnRequest> requests, const TableDesign& design) {
     checkName(layout_.table.name, "table");
     if (requests.size() > kMaxColumns)
       refuse(fmt::format("would have more than {} columns; exclude some", kMaxColumns));
-    std::vector<CatalogColumn> columns;
-    std::string definitions;
     for (const ColumnRequest& request : requests) {
       checkName(request.name, "column");
-      const std::optional<SqlType> type = wantedType(request);
-      accept(request.name, type);
-      if (!type) continue;
-      columns.push_back({.name = request.name, .type = type, .nullable = type->nullable});
-      appendItem(definitions, fmt::format("  {} {}", quoteName(request.name), type->definition()), ",\n");
+      accept(request.name, wantedType(request));
     }
-    layout_.plan.createStatement =
-        fmt::format("CREATE TABLE {} (\n{}\n)", quoteTable(layout_.table), definitions);
+    const TableKeys keys = planKeys(layout_, design, problems_);
+    std::vector<CatalogColumn> columns;
+    std::string definitions;
+    for (const Layout::Staged& column : layout_.staged) {
+      columns.push_back({.name = column.name, .type = column.target, .nullable = column.target.nullable});
+      appendItem(definitions, fmt::format("  {} {}", quoteName(column.name), column.target.definition()),
+                 ",\n");
+    }
+    layout_.plan.createStatement = fmt::format("CREATE TABLE {} (\n{}{}\n){}", quoteTable(layout_.table),
+                                               definitions, keys.constraint, keys.indexStatement);
     layout_.plan.shape = shapeOf(columns, layout_.database);
     layout_.plan.notes.emplace_back(
         "The table is created in the publishing transaction, so it appears with all its rows. On SQL Server, "
@@ -84,7 +88,8 @@ class Planner {
       if (column == nullptr) refuseMissing(request);
       supplied.insert(column);
       accept(column == nullptr ? request.name : column->name,
-             column == nullptr ? std::nullopt : loadableType(*column, request));
+             column == nullptr ? std::nullopt : loadableType(*column, request),
+             column != nullptr && column->computed);
       layout_.suppliesIdentity = layout_.suppliesIdentity || (column != nullptr && column->identity);
     }
     if (layout_.suppliesIdentity && !table.mayAlter) {
@@ -104,6 +109,17 @@ class Planner {
     layout_.plan.notes.push_back(describeReaders(table));
   }
 
+  void describeColumns() {
+    auto column = layout_.staged.begin();
+    for (const bool accepted : accepted_) {
+      std::optional<TargetColumn>& described = layout_.plan.columns.emplace_back();
+      if (!accepted) continue;
+      described = {column->name, column->target.definition(),
+                   column->target.values(layout_.database.dialect)};
+      ++column;
+    }
+  }
+
  private:
   void refuse(std::string_view what) {
     problems_.add(fmt::format("target {} {}", layout_.table.describe(), what));
@@ -120,7 +136,7 @@ class Planner {
     }
   }
 
-  void accept(const std::string& name, std::optional<SqlType> type) {
+  void accept(const std::string& name, std::optional<SqlType> type, bool computed = false) {
     if (layout_.database.dialect == Dialect::Babelfish && babelfishMisreads(name)) {
       refuse(fmt::format("cannot have the column name {} on Babelfish; choose a plainer one (`rename`)",
                          quoteForMessage(name)));
@@ -130,18 +146,25 @@ class Planner {
                          type->collation));
       type.reset();
     }
-    if (!type) {
-      layout_.plan.columns.emplace_back();
-      return;
-    }
-    layout_.staged.push_back({name, *type});
-    layout_.plan.columns.emplace_back(
-        TargetColumn{name, type->definition(), type->values(layout_.database.dialect)});
+    accepted_.push_back(type.has_value());
+    if (type) layout_.staged.push_back({name, *type, computed});
+    if (!type || !computed) return;
+    layout_.plan.notes.push_back(
+        fmt::format("Column {} is computed by the target, and must come out as the source has it.", name));
+  }
+
+  /// The source's own type, unless this server lacks its collation.
+  std::optional<SqlType> nativeType(const ColumnRequest& request) {
+    std::optional<SqlType> type = parseSqlType(request.nativeType, request.sourceType.nullable);
+    if (!type || type->collation.empty() || pool_.codePageOf(link_, type->collation)) return type;
+    layout_.plan.notes.push_back(fmt::format(
+        "Column {} does not keep its collation {}, which this server lacks.", request.name, type->collation));
+    return std::nullopt;
   }
 
   std::optional<SqlType> wantedType(const ColumnRequest& request) {
     std::optional<SqlType> type = request.declaredType.empty()
-                                      ? defaultSqlType(request.sourceType)
+                                      ? nativeType(request).value_or(defaultSqlType(request.sourceType))
                                       : parseSqlType(request.declaredType, request.sourceType.nullable);
     if (!type) {
       problems_.add(fmt::format("column {}: `type` {} is not one that waybill loads: {}", request.name,
@@ -150,7 +173,7 @@ class Planner {
     }
     if (type->usesCodePage()) {
       type->codePage = type->collation.empty() ? layout_.database.codePage
-                                               : readCodePage(link_, type->collation).value_or(0);
+                                               : pool_.codePageOf(link_, type->collation).value_or(0);
     }
     return type->asStoredBy(layout_.database.dialect);
   }
@@ -166,13 +189,13 @@ class Planner {
 
   std::optional<SqlType> loadableType(const CatalogColumn& column, const ColumnRequest& request) {
     std::string why;
-    if (column.generated) {
+    if (column.generated && !column.computed) {
       why = "is filled by the server; exclude it";
     } else if (column.encrypted) {
       why = "is encrypted by clients, which waybill cannot do";
     } else if (!column.type) {
       why = fmt::format("is of type {}; waybill loads {}", column.typeName, kLoadableTypes);
-    } else if (column.trimsPadding) {
+    } else if (column.trimsPadding && !column.type->values(layout_.database.dialect).fixedLength) {
       why =
           "was created with ANSI_PADDING OFF, so it would lose trailing spaces or zeros; ALTER COLUMN turns "
           "that on";
@@ -247,9 +270,11 @@ class Planner {
             : "Locking readers and all writers wait for its commit; snapshot readers see the old rows.");
   }
 
+  LinkPool& pool_;
   Link& link_;
   Layout& layout_;
   Problems& problems_;
+  std::vector<bool> accepted_;  ///< For each request.
 };
 
 }  // namespace
@@ -258,6 +283,13 @@ std::string Layout::stagedNames() const {
   std::string names;
   for (const Staged& column : staged) appendItem(names, quoteName(column.name));
   return names;
+}
+
+std::vector<ColumnType> Layout::stagedValues() const {
+  std::vector<ColumnType> types;
+  types.reserve(staged.size());
+  for (const Staged& column : staged) types.push_back(column.target.values(database.dialect));
+  return types;
 }
 
 std::string Layout::lineageValue(const Lineage& column, const RunRecord& run, Parameters& parameters) const {
@@ -294,20 +326,30 @@ std::string shapeOf(const std::vector<CatalogColumn>& columns, const DatabaseInf
   return fingerprint(foldCase(shape));
 }
 
-Layout planLayout(Link& link, const DatabaseInfo& database, const TableName& name,
-                  const std::optional<CatalogTable>& table, std::span<const ColumnRequest> requests,
-                  bool windowed, Problems& problems) {
+Layout planLayout(LinkPool& pool, Link& link, const TableName& name, const std::optional<CatalogTable>& table,
+                  std::span<const ColumnRequest> requests, const TableDesign& design, bool windowed,
+                  Problems& problems) {
+  const DatabaseInfo database = pool.database(link);
   Layout layout{.table = name, .database = database, .windowed = windowed};
   if (database.readOnly) problems.add("the target database is read-only");
   if (foldCase(name.schema) == kOwnSchema)
     problems.add("the schema waybill is for the journal and the stages; load into another");
-  for (const std::string& grant : missingGrants(link, table ? nullptr : &name)) {
-    problems.add("the SQL Server login lacks a permission: " + grant);
+  if (!design.partitionBy.empty())
+    problems.add(
+        "`partition_by` is not for a target in SQL Server; remove it, and create a partitioned table "
+        "yourself");
+  if (!design.engine.empty()) problems.add("`engine` is not for a target in SQL Server; remove it");
+  const auto findGrants = [&] { return missingGrants(link, table ? nullptr : &name); };
+  if (!pool.holds("may load" + (table ? "" : " and create in " + name.schema),
+                  [&] { return findGrants().empty(); })) {
+    for (const std::string& grant : findGrants())
+      problems.add("the SQL Server login lacks a permission: " + grant);
   }
   if (table) checkTable(name, *table, problems);
   if (requests.empty()) return layout;
-  Planner planner(link, layout, problems);
-  table ? planner.match(*table, requests) : planner.design(requests);
+  Planner planner(pool, link, layout, problems);
+  table ? planner.match(*table, requests) : planner.design(requests, design);
+  planner.describeColumns();
   return layout;
 }
 

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "mssql/catalog.h"
+#include "mssql/carried_types.h"
+#include "mssql/link_pool.h"
 #include "ports/staged_sink.h"
 
 namespace waybill::mssql {
@@ -14,7 +15,11 @@ namespace waybill::mssql {
 struct Layout {
   struct Staged {
     std::string name;
-    SqlType type;
+    SqlType target;
+    bool computed = false;  ///< Staged only to be compared with what the target computes.
+
+    /// In the stages.
+    SqlType type() const { return carrierOf(target); }
   };
 
   /// One of dpone's `__dpone__*` columns that the publication fills.
@@ -36,6 +41,7 @@ struct Layout {
 
   /// `[a], [b]`
   std::string stagedNames() const;
+  std::vector<ColumnType> stagedValues() const;
   /// The SQL for what `run` puts into `column`. Adds what that refers to to `parameters`.
   std::string lineageValue(const Lineage& column, const RunRecord& run, Parameters& parameters) const;
   bool truncates(const CatalogTable& now) const {
@@ -44,9 +50,9 @@ struct Layout {
 };
 
 /// Matches `requests` with the table, or designs the table if there is none. Adds every problem.
-Layout planLayout(Link& link, const DatabaseInfo& database, const TableName& name,
-                  const std::optional<CatalogTable>& table, std::span<const ColumnRequest> requests,
-                  bool windowed, Problems& problems);
+Layout planLayout(LinkPool& pool, Link& link, const TableName& name, const std::optional<CatalogTable>& table,
+                  std::span<const ColumnRequest> requests, const TableDesign& design, bool windowed,
+                  Problems& problems);
 
 /// Adds what speaks against loading the table, whatever its columns.
 void checkTable(const TableName& name, const CatalogTable& table, Problems& problems);

@@ -38,10 +38,13 @@ std::optional<int> LinkPool::codePageOf(Link& link, const std::string& collation
 }
 
 bool LinkPool::holds(const std::string& fact, const std::function<bool()>& check) {
-  if (remembered(facts_, fact, check)) return true;
-  const std::lock_guard lock(mutex_);
-  facts_.erase(fact);
-  return false;
+  std::unique_lock lock(mutex_);
+  if (facts_.contains(fact)) return true;
+  lock.unlock();
+  if (!check()) return false;
+  lock.lock();
+  facts_.insert(fact);
+  return true;
 }
 
 }  // namespace waybill::mssql

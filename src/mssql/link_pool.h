@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "core/idle_pool.h"
@@ -46,7 +47,7 @@ class LinkPool {
   std::mutex mutex_;
   std::map<std::string, DatabaseInfo> database_;
   std::map<std::string, std::optional<int>> codePages_;
-  std::map<std::string, bool> facts_;
+  std::set<std::string> facts_;
 };
 
 }  // namespace waybill::mssql

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "mssql/computed_check.h"
 #include "mssql/journal_tables.h"
 #include "mssql/row_encoder.h"
 #include "mssql/sql.h"
@@ -24,7 +25,9 @@ bool tableHasRows(Link& link, const TableName& table, std::string_view hints) {
 }
 
 std::optional<uint64_t> Publication::begin(const Replacement& replacement) {
-  if (!layout_.plan.createStatement.empty()) ensureSchema(link_, layout_.table.schema);
+  setScope(replacement.window);
+  if (!layout_.plan.createStatement.empty() && layout_.table.schema != layout_.database.defaultSchema)
+    ensureSchema(link_, layout_.table.schema);
   link_.allow(replacement.lockTimeout, replacement.rows);
   link_.execute("BEGIN TRANSACTION");
   link_.lock(tableLockName("publish", layout_.table), LockOwner::Transaction, replacement.lockTimeout,
@@ -64,24 +67,31 @@ std::optional<uint64_t> Publication::removeRows(const CatalogTable& table, const
     link_.execute("TRUNCATE TABLE " + name);
     return std::nullopt;
   }
-  if (!replacement.window) return link_.execute("DELETE FROM " + name);
+  return link_.execute("DELETE FROM " + replaced_, bounds_);
+}
 
-  const auto& [columnName, type] = layout_.staged.at(replacement.window->column);
-  const TickRange& ticks = replacement.window->ticks;
-  std::string sql = fmt::format("DELETE FROM {} WHERE {} >= @p1", name, quoteName(columnName));
-  Parameters bounds{timeParameter(type, ticks.start)};
-  if (ticks.end) {
-    sql += fmt::format(" AND {} < @p2", quoteName(columnName));
-    bounds.push_back(timeParameter(type, *ticks.end));
-  }
-  return link_.execute(sql, bounds);
+void Publication::setScope(const std::optional<TargetWindow>& window) {
+  replaced_ = quoteTable(layout_.table);
+  bounds_.clear();
+  if (!window) return;
+  const Layout::Staged& column = layout_.staged.at(window->column);
+  replaced_ += fmt::format(" WHERE {} >= @p1", quoteName(column.name));
+  bounds_.push_back(timeParameter(column.target, window->ticks.start));
+  if (!window->ticks.end) return;
+  replaced_ += fmt::format(" AND {} < @p2", quoteName(column.name));
+  bounds_.push_back(timeParameter(column.target, *window->ticks.end));
 }
 
 uint64_t Publication::insert(const StagedRows& staged) {
   const std::string table = quoteTable(layout_.table);
   const std::string names = layout_.stagedNames();
-  std::string columns = names;
-  std::string values = names;
+  std::string columns;
+  std::string values;
+  for (const Layout::Staged& column : layout_.staged) {
+    if (column.computed) continue;
+    appendItem(columns, quoteName(column.name));
+    appendItem(values, fromCarrier(column.target, quoteName(column.name)));
+  }
   Parameters parameters;
   for (const Layout::Lineage& column : layout_.lineage) {
     appendItem(columns, quoteName(column.name));
@@ -97,6 +107,7 @@ uint64_t Publication::insert(const StagedRows& staged) {
     rest = rest.subspan(some.size());
   }
   if (layout_.suppliesIdentity) link_.execute(fmt::format("SET IDENTITY_INSERT {} OFF", table));
+  checkComputedColumns(link_, layout_, run_.key, staged, replaced_, bounds_);
   return inserted;
 }
 

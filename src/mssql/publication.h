@@ -19,10 +19,13 @@ class Publication {
   /// The table as it is now, locked. Nothing if it has yet to be created.
   std::optional<CatalogTable> lockTable(const Replacement& replacement);
   std::optional<uint64_t> removeRows(const CatalogTable& table, const Replacement& replacement);
+  void setScope(const std::optional<TargetWindow>& window);
 
   Link& link_;
   const Layout& layout_;
   const RunRecord& run_;
+  std::string replaced_;  ///< The table, and the WHERE clause of a window.
+  Parameters bounds_;
 };
 
 bool tableHasRows(Link& link, const TableName& table, std::string_view hints = "");

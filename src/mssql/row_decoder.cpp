@@ -213,6 +213,9 @@ Column RowDecoder::decodeColumn(Slot& slot, const tds::TypeInfo& wire, std::span
         return UInt128{guidHeadToUuid(loadUnaligned<uint64_t>(cell.data))} << 64 |
                __builtin_bswap64(loadUnaligned<uint64_t>(cell.data + 8));
       });
+    case Base::Variant:
+      if (!slot.variants) slot.variants = std::make_unique<VariantText>();
+      return slot.variants->decode(each([](Cell cell) { return cell.bytes(); }), cells.size());
     case Base::Image:
     case Base::Binary:
     case Base::VarBinary: return each([](Cell cell) { return cell.bytes(); });

@@ -9,6 +9,7 @@
 #include "core/text_codec.h"
 #include "mssql/sql_type.h"
 #include "mssql/tds/row_block.h"
+#include "mssql/variant_text.h"
 
 namespace waybill::mssql {
 
@@ -43,6 +44,7 @@ class RowDecoder {
   struct Slot {
     ColumnType type;
     std::optional<TextCodec> codec;
+    std::unique_ptr<VariantText> variants;
     Buffer values;
     Buffer nulls;
     Buffer extra;

@@ -6,6 +6,7 @@
 
 #include "core/buffer.h"
 #include "core/text_codec.h"
+#include "mssql/variant_text.h"
 #include "mssql/wire_values.h"
 
 namespace waybill::mssql {
@@ -243,10 +244,36 @@ class StringEncoder : public ColumnEncoder {
   Column column_;
 };
 
+class VariantEncoder : public ColumnEncoder {
+ public:
+  void measure(const Column& column, std::span<size_t> sizes) override {
+    column_ = variants_.encode(column, sizes.size());
+    for (size_t row = 0; row < sizes.size(); ++row)
+      sizes[row] += sizeof(uint32_t) + column_.at<std::string_view>(row).size();
+  }
+
+  /// NULL has the length 0.
+  void write(size_t begin, std::span<char*> cursors) const override {
+    for (char*& out : cursors) {
+      const auto value = column_.at<std::string_view>(begin++);
+      storeUnaligned(out, static_cast<uint32_t>(value.size()));
+      out += sizeof(uint32_t) + value.copy(out + sizeof(uint32_t), value.size());
+    }
+  }
+
+ private:
+  VariantText variants_;
+  Column column_;
+};
+
 class TdsRowEncoder : public RowEncoder {
  public:
   TdsRowEncoder(std::span<const SqlType> types, Dialect dialect) {
     for (const SqlType& type : types) {
+      if (type.base == Base::Variant) {
+        columns_.push_back(std::make_unique<VariantEncoder>());
+        continue;
+      }
       if (const ColumnType values = type.values(dialect); values.isString()) {
         columns_.push_back(std::make_unique<StringEncoder>(values));
         continue;

@@ -104,9 +104,9 @@ class Sink : public StagedSink {
     return makeJournal(pool_, resolveName(), lockTimeout_, cancellation_);
   }
 
-  TargetPlan prepare(std::span<const ColumnRequest> requests, const TableDesign& /*design*/, bool windowed,
+  TargetPlan prepare(std::span<const ColumnRequest> requests, const TableDesign& design, bool windowed,
                      Problems& problems) override {
-    layout_ = planLayout(link(), database_, name_, table_, requests, windowed, problems);
+    layout_ = planLayout(pool_, link(), name_, table_, requests, design, windowed, problems);
     return layout_.plan;
   }
 
@@ -117,7 +117,7 @@ class Sink : public StagedSink {
 
   std::unique_ptr<RowEncoder> makeEncoder() override {
     std::vector<SqlType> types;
-    for (const Layout::Staged& column : layout_.staged) types.push_back(column.type);
+    for (const Layout::Staged& column : layout_.staged) types.push_back(column.type());
     return makeRowEncoder(types, database_.dialect);
   }
 

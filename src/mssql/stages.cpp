@@ -2,17 +2,19 @@
 
 #include <fmt/core.h>
 
+#include "core/unicode.h"
 #include "mssql/journal_tables.h"
 #include "mssql/row_decoder.h"
 #include "mssql/row_encoder.h"
 #include "mssql/sql.h"
+#include "mssql/tds/server_error.h"
 
 namespace waybill::mssql {
 
 bool Stages::create(uint32_t stage) {
   std::string columns;
-  for (const auto& [name, type] : layout_.staged)
-    appendItem(columns, fmt::format("{} {} NULL", quoteName(name), type.declaration()));
+  for (const Layout::Staged& column : layout_.staged)
+    appendItem(columns, fmt::format("{} {} NULL", quoteName(column.name), column.type().declaration()));
   const std::string table = stageTable(run_.key, stage);
   // Holding the run's row until the table exists keeps a takeover from missing it when it cleans up.
   // All is one request, so that a process which is paused cannot go on holding the row.
@@ -38,24 +40,54 @@ uint64_t Stages::append(uint32_t stage, std::string_view rows) {
   }
   // The server decodes varchar by the collation in this text, so the database's is spelled out too.
   std::string columns;
-  for (auto [name, type] : layout_.staged) {
+  for (const Layout::Staged& column : layout_.staged) {
+    SqlType type = column.type();
     if (type.usesCodePage() && type.collation.empty()) type.collation = layout_.database.collation;
-    appendItem(columns, fmt::format("{} {}", quoteName(name), type.declaration()));
+    appendItem(columns, fmt::format("{} {}", quoteName(column.name), type.declaration()));
   }
   return link_.connection().bulkLoad(
       fmt::format("INSERT BULK {} ({}) WITH (TABLOCK, KEEP_NULLS)", table, columns), wireColumns_, rows);
 }
 
+void Stages::checkParsedColumns(uint32_t stage) {
+  for (const Layout::Staged& column : layout_.staged) {
+    if (!isParsedByServer(column.target)) continue;
+    const auto refuse = [&](const std::string& why) {
+      const std::string_view form = textFormOf(column.target);
+      throw Error(
+          ErrorKind::Value,
+          fmt::format("column {} of target {} is {}: {}; correct the text{}, or load it into nvarchar(max)",
+                      column.name, layout_.table.describe(), column.target.declaration(), why,
+                      form.empty() ? "" : fmt::format(" (such as `{}`)", form)));
+    };
+    const std::string name = quoteName(column.name);
+    std::vector<TextRow> changed;
+    try {
+      changed =
+          link_.query(fmt::format("SELECT TOP (1) sent, {0} AS kept FROM (SELECT {1} AS sent, {2} AS parsed "
+                                  "FROM {3}) AS staged WHERE "
+                                  "CAST(sent AS varbinary(max)) <> CAST({0} AS varbinary(max))",
+                                  toCarrier(column.target, "parsed"), name, fromCarrier(column.target, name),
+                                  stageTable(run_.key, stage)));
+    } catch (const tds::ServerError& error) {
+      if (error.kind() != ErrorKind::Failed) throw;
+      refuse(error.what());
+    }
+    if (changed.empty()) continue;
+    refuse(fmt::format("the value {} would be stored as {}", quoteForMessage(changed[0].text("sent")),
+                       quoteForMessage(changed[0].text("kept"))));
+  }
+}
+
 uint64_t Stages::countRows(uint32_t stage) {
+  checkParsedColumns(stage);
   return link_.queryRow("SELECT COUNT_BIG(*) AS row_count FROM " + stageTable(run_.key, stage))
       .number("row_count");
 }
 
 uint64_t Stages::readBack(uint32_t stage, const std::function<void(const Batch&)>& onBatch) {
-  std::vector<ColumnType> types;
-  for (const Layout::Staged& column : layout_.staged)
-    types.push_back(column.type.values(layout_.database.dialect));
-  RowDecoder decoder(types);
+  checkParsedColumns(stage);
+  RowDecoder decoder(layout_.stagedValues());
   const std::string sql =
       fmt::format("SELECT {} FROM {} WITH (TABLOCK)", layout_.stagedNames(), stageTable(run_.key, stage));
   const auto onRows = [&](const tds::RowBlock& block) { onBatch(decoder.decode(block)); };

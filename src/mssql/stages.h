@@ -22,6 +22,9 @@ class Stages {
   uint64_t readBack(uint32_t stage, const std::function<void(const Batch&)>& onBatch);
 
  private:
+  /// Throws unless the server would store exactly the text that is staged for xml and the like.
+  void checkParsedColumns(uint32_t stage);
+
   Link& link_;
   const Layout& layout_;
   const RunRecord& run_;
