@@ -256,7 +256,7 @@ def test_paths_and_shapes_go_through_text(jobs: Jobs, mssql_source: SqlServer, m
         ("xml", "<a></a>", "would be stored as '<a/>'", [Flavour.BABELFISH]),
         ("geometry", "SRID=0;here", "SRID=4326;POINT", [Flavour.BABELFISH]),
         ("sql_variant", "plain", "such as `decimal(5,2):12.50`", []),
-        ("sql_variant", "int:007", "would be stored as 'int:7'", []),
+        ("sql_variant", "money:7", "would be stored as 'money:7.0000'", []),
         ("sql_variant", "tinyint:256", "column c", []),
     ],
 )
