@@ -6,18 +6,19 @@ import shlex
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
 
-from tests.servers.local import SERVERS, LocalServer, state_lock
+from tests.servers.local import DEFAULT_SERVERS, SERVERS, LocalServer, state_lock
 
 
-def start_missing(started: list[LocalServer]) -> dict[str, str]:
-    """Returns every server's variable and URL. `started` stays accurate if a start fails."""
+def start_missing(wanted: Sequence[LocalServer], started: list[LocalServer]) -> dict[str, str]:
+    """Returns each wanted server's variable and URL. `started` stays accurate if a start fails."""
     with state_lock():
-        for server in SERVERS:
+        for server in wanted:
             if not server.url():
                 started.append(server)
                 server.start()
-        return {server.variable: server.required_url() for server in SERVERS}
+        return {server.variable: server.required_url() for server in wanted}
 
 
 def stop(servers: list[LocalServer]) -> None:
@@ -26,12 +27,12 @@ def stop(servers: list[LocalServer]) -> None:
             server.stop()
 
 
-def run_with_servers(command: list[str]) -> int:
+def run_with_servers(wanted: Sequence[LocalServer], command: list[str]) -> int:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda number, _frame: sys.exit(128 + number))
     started: list[LocalServer] = []
     try:
-        return subprocess.call(command, env=os.environ | start_missing(started))
+        return subprocess.call(command, env=os.environ | start_missing(wanted, started))
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     finally:
@@ -40,6 +41,7 @@ def run_with_servers(command: list[str]) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tests.servers", description=__doc__)
+    parser.add_argument("--columnstore", action="store_true", help="also start ColumnStore")
     actions = parser.add_subparsers(dest="action", required=True)
     actions.add_parser("up", help="start what is not running and print export lines")
     actions.add_parser("down", help="stop this checkout's servers and delete their data")
@@ -47,13 +49,14 @@ def main() -> None:
     run.add_argument("command", nargs=argparse.REMAINDER)
     options = parser.parse_args()
 
+    wanted = SERVERS if options.columnstore else DEFAULT_SERVERS
     if options.action == "up":
-        for variable, url in start_missing([]).items():
+        for variable, url in start_missing(wanted, []).items():
             print(f"export {variable}={shlex.quote(url)}")
     elif options.action == "down":
         stop(list(SERVERS))
     else:
-        sys.exit(run_with_servers(options.command))
+        sys.exit(run_with_servers(wanted, options.command))
 
 
 if __name__ == "__main__":

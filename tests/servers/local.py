@@ -18,6 +18,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from tests.servers.clickhouse.library import fetch_library
+from tests.servers.columnstore.engine import build_engine
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 CHECKOUT_KEY = hashlib.sha256(f"{os.getuid()}:{CHECKOUT}".encode()).hexdigest()[:12]
@@ -215,4 +216,12 @@ MARIADB_TARGET = LocalServer(
     variable="WAYBILL_TEST_MARIADB_TARGET",
     url_template=MARIADB.url_template,
 )
-SERVERS = (CLICKHOUSE, MSSQL, MARIADB, MARIADB_TARGET)
+COLUMNSTORE = LocalServer(
+    title="MariaDB with ColumnStore",
+    module="columnstore",
+    variable="WAYBILL_TEST_COLUMNSTORE",
+    url_template=MARIADB.url_template,
+    prepare=build_engine,
+)
+DEFAULT_SERVERS = (CLICKHOUSE, MSSQL, MARIADB, MARIADB_TARGET)
+SERVERS = (*DEFAULT_SERVERS, COLUMNSTORE)

@@ -1,0 +1,1 @@
+"""A real MariaDB ColumnStore server on loopback, built from Debian's source package."""
