@@ -26,14 +26,39 @@ std::optional<TableInfo> findTable(HttpClient& client, const TableName& name,
   return TableInfo{{row[0], name.name}, row[1], row[2], row[3], row[4], row[5], row[6], row[7]};
 }
 
+std::vector<TableName> listTables(HttpClient& client, const std::string& database,
+                                  const Cancellation& cancellation) {
+  const Query query{
+      "SELECT name FROM system.tables WHERE database = {database:String} AND database NOT IN ('system', "
+      "{own:String}) "
+      "AND match(engine, '(MergeTree|Log|^Memory|^Join|^EmbeddedRocksDB)$') AND NOT startsWith(name, '.') "
+      "ORDER BY name",
+      {{"database", database}, {"own", std::string(kOwnDatabase)}}};
+  std::vector<TableName> tables;
+  for (const auto& row : queryText(client, query, 1, cancellation)) tables.push_back({database, row[0]});
+  return tables;
+}
+
+TableDesign designOf(const TableInfo& table, const std::vector<SourceColumn>& columns) {
+  TableDesign design{.partitionBy = table.partitionKey};
+  bool onlyColumns = true;
+  for (const std::string_view item : splitList(table.sortingKey)) {
+    const auto column = std::ranges::find_if(
+        columns, [&](const SourceColumn& one) { return item == one.name || item == quoteName(one.name); });
+    onlyColumns = onlyColumns && column != columns.end();
+    design.orderBy.emplace_back(column == columns.end() ? item : column->name);
+    if (onlyColumns) design.key.push_back(column->name);
+  }
+  return design;
+}
+
 std::vector<SourceColumn> describeColumns(HttpClient& client, const std::string& relation,
                                           const Cancellation& cancellation) {
   std::vector<SourceColumn> columns;
   for (const auto& row : queryText(client, {"DESCRIBE TABLE " + relation}, 3, cancellation)) {
     const std::string& defaultKind = row[2];
     if (defaultKind == "EPHEMERAL") continue;
-    SourceColumn& column = columns.emplace_back(SourceColumn{row[0], row[1]});
-    std::erase(column.declaredType, '\n');
+    SourceColumn& column = columns.emplace_back(SourceColumn{row[0], onOneLine(row[1])});
     column.onRequest = defaultKind == "MATERIALIZED" || defaultKind == "ALIAS";
     if (const std::optional<DataType> type = parseDataType(column.declaredType)) {
       column.type = type->type;

@@ -10,6 +10,9 @@
 
 namespace waybill::clickhouse {
 
+/// Holds the journal and the stages.
+inline constexpr std::string_view kOwnDatabase = "waybill";
+
 struct TableInfo {
   TableName name;  ///< With its database.
   std::string engine;
@@ -24,6 +27,13 @@ struct TableInfo {
 /// Nothing if there is no such table, or none that this user may see.
 std::optional<TableInfo> findTable(HttpClient& client, const TableName& name,
                                    const Cancellation& cancellation);
+
+/// The tables of `database` that hold rows of their own, in order of name.
+std::vector<TableName> listTables(HttpClient& client, const std::string& database,
+                                  const Cancellation& cancellation);
+
+/// What a copy of the table is sorted and partitioned by.
+TableDesign designOf(const TableInfo& table, const std::vector<SourceColumn>& columns);
 
 /// `relation` is a quoted table name, or a query in parentheses.
 std::vector<SourceColumn> describeColumns(HttpClient& client, const std::string& relation,

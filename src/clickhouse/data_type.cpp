@@ -4,31 +4,13 @@
 #include <array>
 #include <charconv>
 
+#include "clickhouse/sql.h"
+#include "core/calendar.h"
+
 namespace waybill::clickhouse {
 namespace {
 
-constexpr int64_t kFirstDay = -719'162;  // 0001-01-01
-constexpr int64_t kLastDay = 2'932'896;  // 9999-12-31
-
-/// `Name(arguments)`, or a bare name.
-struct Call {
-  std::string_view name;
-  std::string_view arguments;
-
-  explicit Call(std::string_view text) : name(text.substr(0, text.find('('))) {
-    if (name.size() + 2 <= text.size())
-      arguments = text.substr(name.size() + 1, text.size() - name.size() - 2);
-  }
-};
-
-std::string_view afterFirstComma(std::string_view arguments) {
-  int depth = 0;
-  for (size_t i = 0; i + 1 < arguments.size(); ++i) {
-    depth += arguments[i] == '(' ? 1 : arguments[i] == ')' ? -1 : 0;
-    if (depth == 0 && arguments[i] == ',') return arguments.substr(arguments[i + 1] == ' ' ? i + 2 : i + 1);
-  }
-  return {};
-}
+constexpr int64_t kLongestTime = 999 * 3600 + 59 * 60 + 59;
 
 int leadingNumber(std::string_view text) {
   int number = -1;
@@ -36,7 +18,7 @@ int leadingNumber(std::string_view text) {
   return number;
 }
 
-DataType fixed(const ColumnType& type, Layout layout, size_t width) {
+DataType fixed(const ColumnType& type, NativeLayout layout, size_t width) {
   return {.type = type, .layout = layout, .width = width};
 }
 
@@ -56,59 +38,68 @@ std::optional<DataType> parseInteger(std::string_view name) {
   if (bits != 8 && bits != 16 && bits != 32 && bits != 64 && bits != 128) return std::nullopt;
   const auto max = static_cast<Int128>((UInt128{1} << (isSigned ? bits - 1 : bits)) - 1);
   return fixed(ColumnType::integer(isSigned ? -max - 1 : 0, max),
-               isSigned ? Layout::Signed : Layout::Unsigned, bits / 8);
+               isSigned ? NativeLayout::Signed : NativeLayout::Unsigned, bits / 8);
 }
 
-std::optional<DataType> parseDecimalType(std::string_view arguments) {
-  const int precision = leadingNumber(arguments);
-  const int scale = leadingNumber(afterFirstComma(arguments));
+std::optional<DataType> parseDecimalType(const TypeCall& call) {
+  if (call.arguments.size() != 2) return std::nullopt;
+  const int precision = leadingNumber(call.arguments[0]);
+  const int scale = leadingNumber(call.arguments[1]);
   if (precision < 1 || scale < 0 || scale > precision) return std::nullopt;
   if (precision > kMaxInt128Digits) return asDigits(precision, scale);
-  return fixed(ColumnType::decimal(precision, scale), Layout::Signed,
+  return fixed(ColumnType::decimal(precision, scale), NativeLayout::Signed,
                precision <= 9    ? 4
                : precision <= 18 ? 8
                                  : 16);
 }
 
-DataType instant(int scale, Int128 min, Int128 max, Layout layout, size_t width) {
+DataType instant(int scale, Int128 min, Int128 max, NativeLayout layout, size_t width) {
   ColumnType type = ColumnType::timestamp(scale, static_cast<int64_t>(std::max<Int128>(min, INT64_MIN)),
                                           static_cast<int64_t>(std::min<Int128>(max, INT64_MAX)));
   type.zoned = true;
   return fixed(type, layout, width);
 }
 
-/// At least the length of the longest name in `'a' = 1, 'it\'s' = 2`.
-uint32_t longestEnumName(std::string_view arguments) {
-  uint32_t longest = 1;
-  for (size_t i = arguments.find('\''); i < arguments.size(); i = arguments.find('\'', i + 1)) {
-    uint32_t length = 0;
-    for (++i; i < arguments.size() && arguments[i] != '\''; i += arguments[i] == '\\' ? 2 : 1) ++length;
-    longest = std::max(longest, length);
-  }
-  return longest;
+DataType timeOfDay(int scale, size_t width) {
+  const int64_t max = (kLongestTime + 1) * powerOfTen(scale) - 1;
+  return fixed(ColumnType::timeOfDay(scale, -max, max), NativeLayout::Signed, width);
 }
 
-std::optional<DataType> parseBare(const Call& call) {
+DataType floating(Kind kind, size_t width) {
+  return fixed({.kind = kind, .nonFinite = true}, NativeLayout::Float, width);
+}
+
+uint32_t longestEnumName(const TypeCall& call) {
+  size_t longest = 1;
+  for (const auto& [name, number] : enumValues(call)) longest = std::max(longest, name.size());
+  return static_cast<uint32_t>(longest);
+}
+
+std::optional<DataType> parseBare(const TypeCall& call) {
   const std::string_view name = call.name;
-  const int number = leadingNumber(call.arguments);
+  const int number = call.arguments.empty() ? -1 : leadingNumber(call.arguments[0]);
   if (name == "String") return DataType{ColumnType::of(Kind::Text)};
   if (name == "FixedString" && number > 0) {
     const ColumnType type{.kind = Kind::Text, .maxBytes = static_cast<uint32_t>(number), .zeroPadded = true};
-    return fixed(type, Layout::FixedString, number);
+    return fixed(type, NativeLayout::FixedString, number);
   }
-  if (name == "Bool") return fixed(ColumnType::boolean(), Layout::Unsigned, 1);
-  if (name == "Float32") return fixed(ColumnType::of(Kind::Float32), Layout::Float, 4);
-  if (name == "Float64") return fixed(ColumnType::of(Kind::Float64), Layout::Float, 8);
-  if (name == "Decimal") return parseDecimalType(call.arguments);
-  if (name == "UUID") return fixed(ColumnType::of(Kind::Uuid), Layout::Uuid, 16);
-  if (name == "Date") return fixed(ColumnType::date(0, UINT16_MAX), Layout::Unsigned, 2);
-  if (name == "Date32") return fixed(ColumnType::date(kFirstDay, kLastDay), Layout::Signed, 4);
-  if (name == "DateTime") return instant(0, 0, UINT32_MAX, Layout::Unsigned, 4);
+  if (name == "Bool") return fixed(ColumnType::boolean(), NativeLayout::Unsigned, 1);
+  if (name == "Float32") return floating(Kind::Float32, 4);
+  if (name == "Float64") return floating(Kind::Float64, 8);
+  if (name == "Decimal") return parseDecimalType(call);
+  if (name == "UUID") return fixed(ColumnType::of(Kind::Uuid), NativeLayout::Uuid, 16);
+  if (name == "Date") return fixed(ColumnType::date(0, UINT16_MAX), NativeLayout::Unsigned, 2);
+  if (name == "Date32")
+    return fixed(ColumnType::date(kFirstDayOfYear1, kLastDayOfYear9999), NativeLayout::Signed, 4);
+  if (name == "DateTime") return instant(0, 0, UINT32_MAX, NativeLayout::Unsigned, 4);
   if (name == "DateTime64" && number >= 0 && number <= 9) {
     const Int128 perDay = kSecondsPerDay * kPowersOfTen[number];
-    return instant(number, kFirstDay * perDay, (kLastDay + 1) * perDay - 1, Layout::Signed, 8);
+    return instant(number, kFirstDayOfYear1 * perDay, (kLastDayOfYear9999 + 1) * perDay - 1,
+                   NativeLayout::Signed, 8);
   }
-  if (name == "Enum8" || name == "Enum16") return asText(longestEnumName(call.arguments));
+  if (name == "Time") return timeOfDay(0, 4);
+  if (name == "Time64" && number >= 0 && number <= 9) return timeOfDay(number, 8);
+  if (name == "Enum8" || name == "Enum16") return asText(longestEnumName(call));
   if (name == "IPv4") return asText(15);
   if (name == "IPv6") return asText(45);
 
@@ -124,25 +115,51 @@ std::optional<DataType> parseBare(const Call& call) {
 
 }  // namespace
 
+TypeCall::TypeCall(std::string_view text) : name(text.substr(0, text.find('('))) {
+  if (name.size() + 2 <= text.size())
+    arguments = splitList(text.substr(name.size() + 1, text.size() - name.size() - 2));
+}
+
 std::optional<DataType> parseDataType(std::string_view name) {
-  Call call(name);
+  TypeCall call(name);
   bool lowCardinality = false;
   bool nullable = false;
   // A query can put these wrappers in any order.
-  while (true) {
-    const bool aggregate = call.name == "SimpleAggregateFunction";
-    if (!aggregate && call.name != "LowCardinality" && call.name != "Nullable") break;
+  while (call.name == "SimpleAggregateFunction" || call.name == "LowCardinality" || call.name == "Nullable") {
+    if (call.arguments.empty()) return std::nullopt;
     lowCardinality = lowCardinality || call.name == "LowCardinality";
     nullable = nullable || call.name == "Nullable";
-    call = Call(aggregate ? afterFirstComma(call.arguments) : call.arguments);
+    name = call.arguments.back();
+    call = TypeCall(name);
   }
 
   std::optional<DataType> parsed = parseBare(call);
   if (parsed) {
     parsed->lowCardinality = lowCardinality;
     parsed->type.nullable = parsed->type.nullable || nullable;
+    parsed->bareName = name;
   }
   return parsed;
+}
+
+std::vector<std::pair<std::string, int>> enumValues(const TypeCall& type) {
+  std::vector<std::pair<std::string, int>> values;
+  for (const std::string_view value : type.arguments) {
+    if (!value.starts_with('\'')) continue;
+    values.emplace_back(unescape(value.substr(1, quotedLength(value) - 2)),
+                        leadingNumber(value.substr(value.find_last_of(" =") + 1)));
+  }
+  return values;
+}
+
+std::string onOneLine(std::string_view name) {
+  std::string line;
+  for (size_t end = name.find('\n'); end != std::string_view::npos; end = name.find('\n')) {
+    line += name.substr(0, end);
+    if (line.ends_with(',')) line += ' ';
+    name.remove_prefix(std::min(name.find_first_not_of(' ', end + 1), name.size()));
+  }
+  return line += name;
 }
 
 }  // namespace waybill::clickhouse

@@ -19,6 +19,7 @@ class ServerError : public Error {
   ServerError(ErrorKind kind, const std::string& message, int code) : Error(kind, message), code_(code) {}
   /// As in `system.errors`.
   int code() const { return code_; }
+  bool deniesAccess() const { return code_ == 497; }
 
  private:
   int code_;

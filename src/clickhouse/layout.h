@@ -12,8 +12,6 @@
 
 namespace waybill::clickhouse {
 
-/// Holds the journal and the stages.
-inline constexpr std::string_view kOwnDatabase = "waybill";
 /// The table settings under which an acknowledged INSERT survives a power cut.
 inline constexpr std::string_view kDurableSettings =
     "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1";
@@ -21,12 +19,18 @@ inline constexpr std::string_view kDurableSettings =
 /// `waybill.stage_<run key>_<number>`
 TableName stageTable(const std::string& runKey, uint32_t stage);
 
+/// A subquery of the rows of all these stages, at least one.
+std::string unionOf(std::span<const TableName> stages);
+
 /// Which columns of a target a load fills, and how its stages are built.
 struct Layout {
   struct Staged {
     std::string name;
     std::string declaredType;
     DataType type;
+
+    /// A nested column is staged as its JSON text.
+    std::string stageType() const;
   };
 
   TableName table;                 ///< With its database.
@@ -43,15 +47,25 @@ struct Layout {
   std::string createStatement(const TableName& name) const;
   /// "`a`, `b`"
   std::string stagedNames() const;
+  /// Creates a stage, unless it exists.
+  std::string createStageStatement(const TableName& name) const;
   /// Copies the rows of these stages, at least one, into a table that is like the target.
   Query insertStatement(const TableName& into, std::span<const TableName> stages) const;
 };
 
-/// Matches `requests` with the table, or designs the table if there is none. Adds every problem.
-Layout planLayout(Link& link, const TableName& name, const std::optional<TableInfo>& table,
-                  std::span<const ColumnRequest> requests, const TableDesign& design, bool windowed,
-                  Problems& problems);
+/// A column of a table that exists.
+struct CatalogColumn {
+  std::string name;
+  std::string declaredType;
+  std::string defaultKind;  ///< Empty, DEFAULT, MATERIALIZED, ALIAS or EPHEMERAL.
+  std::string defaultExpression;
 
+  bool isComputed() const { return defaultKind == "MATERIALIZED" || defaultKind == "ALIAS"; }
+};
+
+std::vector<CatalogColumn> readColumns(Link& link, const TableName& name);
+/// Equal for tables whose columns are alike in everything that a load relies on.
+std::string shapeOf(const std::vector<CatalogColumn>& columns);
 /// What TargetPlan::shape would be for that table now.
 std::string readShape(Link& link, const TableName& name);
 

@@ -126,20 +126,20 @@ Column NativeReader::readLowCardinality(const DataType& type, size_t rows, Scrat
 }
 
 const char* NativeReader::readValues(const DataType& type, size_t count, Buffer& values) {
-  if (type.layout == Layout::String) {
+  if (type.layout == NativeLayout::String) {
     input_.takeStrings(values.reserve<std::string_view>(count), count);
     return values.data();
   }
   const size_t width = type.width;
   const char* const in = input_.take(count, width);
   switch (type.layout) {
-    case Layout::Signed:
+    case NativeLayout::Signed:
       return width >= 8 ? in : widenInteger<int8_t, int16_t, int32_t>(in, width, count, values);
-    case Layout::Unsigned:
+    case NativeLayout::Unsigned:
       if (width == 8) return widen<uint64_t, Int128>(in, count, values);
       return widenInteger<uint8_t, uint16_t, uint32_t>(in, width, count, values);
-    case Layout::Float: return width == 8 ? in : widen<float, double>(in, count, values);
-    case Layout::Uuid: {
+    case NativeLayout::Float: return width == 8 ? in : widen<float, double>(in, count, values);
+    case NativeLayout::Uuid: {
       auto* const out = values.reserve<UInt128>(count);
       for (size_t i = 0; i < count; ++i) {
         out[i] =

@@ -106,7 +106,8 @@ constexpr auto kRules = std::to_array<Rule>({
     {"force_primary_key", "0", Need::ForTargetIfAllowed},
     {"allow_suspicious_low_cardinality_types", "1", Need::ForTargetIfAllowed},
     {"allow_suspicious_fixed_string_types", "1", Need::ForTargetIfAllowed},
-    {"enable_time_time64_type", "1", Need::ForTargetIfAllowed},
+    {"precise_float_parsing", "1", Need::ForTargetIfAllowed},
+    {"cast_string_to_date_time_mode", "best_effort", Need::ForTargetIfAllowed},
     {"print_pretty_type_names", "0", Need::ForTargetIfAllowed},
     {"show_table_uuid_in_table_create_query_if_not_nil", "0", Need::ForTargetIfAllowed},
     {"send_progress_in_http_headers", "1", Need::ForTargetIfAllowed},
@@ -141,10 +142,11 @@ Profile readSettings(HttpClient& client, const Cancellation& cancellation) {
   const TextRows rows = queryUncached(
       client,
       {"SELECT toString(version()), arrayStringConcat(groupArray(concat(name, ' ', toString(readonly), "
-       "value, '\\0'))), toString(currentDatabase()) FROM system.settings"},
-      3, cancellation);
+       "value, '\\0'))), toString(currentDatabase()), toString(toYear(reinterpret(toInt64(253402214400), "
+       "'DateTime64(0)'))) FROM system.settings"},
+      4, cancellation);
   if (rows.empty()) return {};
-  Profile profile{.serverVersion = rows[0][0], .database = rows[0][2]};
+  Profile profile{.serverVersion = rows[0][0], .database = rows[0][2], .hasAllYears = rows[0][3] == "9999"};
   for (std::string_view rest = rows[0][1]; rest.find('\0') != std::string_view::npos;) {
     const std::string_view entry = rest.substr(0, rest.find('\0'));
     rest.remove_prefix(entry.size() + 1);

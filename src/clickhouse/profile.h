@@ -18,6 +18,8 @@ struct Profile {
   std::string serverVersion;  ///< Such as `25.8.1.1`.
   std::string database;       ///< The one that a table name without a database refers to.
   std::map<std::string, Setting> settings;
+  /// Dates run from year 1 to 9999. Older servers show those outside 1900 to 2299 as the nearest inside.
+  bool hasAllYears = false;
   std::string obstacle;  ///< Why this user cannot be used at all. If set, nothing else is.
 
   bool has(const std::string& name) const { return settings.contains(name); }

@@ -117,7 +117,7 @@ class SelectStream : public BatchStream {
   void checkFields() const {
     const auto matches = [](const DataType& admitted, const NativeReader::Field& sent) {
       if (admitted.readThrough.empty()) return admitted.type == sent.type.type;
-      return sent.type.layout == Layout::String && (admitted.type.nullable || !sent.type.type.nullable);
+      return sent.type.layout == NativeLayout::String && (admitted.type.nullable || !sent.type.type.nullable);
     };
     const auto& fields = reader_->fields();
     if (!std::equal(types_.begin(), types_.end(), fields.begin(), fields.end(), matches)) {

@@ -1,5 +1,6 @@
 #include "clickhouse/server.h"
 
+#include "clickhouse/catalog.h"
 #include "clickhouse/source.h"
 
 namespace waybill::clickhouse {
@@ -12,8 +13,14 @@ class Database : public Server {
   ServerIdentity ping(const Cancellation& cancellation) override {
     return {clickhouse::ping(pool_.endpoint(), cancellation), pool_.endpoint().tls != Tls::Off};
   }
-  std::vector<TableName> listTables(const std::string&, const Cancellation&) override {
-    throw Error(ErrorKind::Usage, "not built yet");
+  std::vector<TableName> listTables(const std::string& schema, const Cancellation& cancellation) override {
+    const Profile& profile = pool_.profile(cancellation);
+    Problems problems;
+    const ReadingSettings reading = settingsForReading(profile, pool_.endpoint(), false, false, problems);
+    problems.throwIfAny();
+    const ClientPool::Loan client = pool_.borrow();
+    client->addSettings(reading.changes);
+    return clickhouse::listTables(*client, schema.empty() ? profile.database : schema, cancellation);
   }
   std::unique_ptr<TableSource> source(SourceOptions options, const Cancellation& cancellation) override {
     return makeSource(pool_, std::move(options), cancellation);

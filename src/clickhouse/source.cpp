@@ -56,7 +56,8 @@ class Source : public TableSource {
       return std::nullopt;
     }
     return SourceTable{ownQuery ? "source.query" : relation_.table->name.describe(),
-                       "ClickHouse " + profile.serverVersion, relation_.columns};
+                       "ClickHouse " + profile.serverVersion, relation_.columns,
+                       ownQuery ? TableDesign{} : designOf(*relation_.table, relation_.columns)};
   }
 
   std::unique_ptr<BatchStream> read(const ReadRequest& request, const Cancellation& cancellation) override {

@@ -22,7 +22,17 @@ size_t commentLength(std::string_view sql) {
   return 0;
 }
 
-/// The length of the string, quoted name or heredoc that `sql` starts with, or else 1.
+std::string quoted(std::string_view text, char quote) {
+  std::string sql(1, quote);
+  for (const char character : text) {
+    if (character == quote || character == '\\') sql += '\\';
+    sql += character;
+  }
+  return sql + quote;
+}
+
+}  // namespace
+
 size_t quotedLength(std::string_view sql) {
   if (sql[0] == '$') {
     const std::string_view tag = sql.substr(0, sql.find('$', 1) + 1);
@@ -36,7 +46,32 @@ size_t quotedLength(std::string_view sql) {
   return sql.size();
 }
 
-}  // namespace
+std::vector<std::string_view> splitList(std::string_view sql) {
+  std::vector<std::string_view> items;
+  for (size_t start = sql.find_first_not_of(' '); start != kNone;) {
+    size_t at = start;
+    for (int depth = 0; at < sql.size() && (depth > 0 || sql[at] != ',');
+         at += quotedLength(sql.substr(at))) {
+      if (sql[at] == '(' || sql[at] == '[') ++depth;
+      if (sql[at] == ')' || sql[at] == ']') --depth;
+    }
+    items.push_back(sql.substr(start, at - start));
+    start = sql.find_first_not_of(' ', at + 1);
+  }
+  return items;
+}
+
+std::string unescape(std::string_view text) {
+  constexpr std::string_view kLetters = "btnfr0";
+  constexpr std::string_view kMeanings{"\b\t\n\f\r\0", kLetters.size()};
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const bool escaped = text[at] == '\\' && at + 1 < text.size();
+    const size_t letter = escaped ? kLetters.find(text[++at]) : kNone;
+    plain += letter == kNone ? text[at] : kMeanings[letter];
+  }
+  return plain;
+}
 
 std::string asSubquery(std::string_view query) {
   size_t end = 0;
@@ -53,12 +88,11 @@ std::string asSubquery(std::string_view query) {
 }
 
 std::string quoteName(std::string_view name) {
-  std::string quoted = "`";
-  for (const char character : name) {
-    if (character == '`' || character == '\\') quoted += '\\';
-    quoted += character;
-  }
-  return quoted + "`";
+  return quoted(name, '`');
+}
+
+std::string quoteText(std::string_view text) {
+  return quoted(text, '\'');
 }
 
 std::string quoteTable(const TableName& name) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/table_name.h"
 
@@ -10,11 +11,20 @@ namespace waybill::clickhouse {
 
 /// The only way for a name to enter SQL.
 std::string quoteName(std::string_view name);
+/// For types and patterns, where a parameter would not do. The user's values travel as parameters.
+std::string quoteText(std::string_view text);
 /// `name` has its database.
 std::string quoteTable(const TableName& name);
 
 /// The user's SELECT in parentheses, without the semicolons and comments that may close it.
 std::string asSubquery(std::string_view query);
+
+/// The items of a list in SQL, split at the commas that are in no brackets or quotes.
+std::vector<std::string_view> splitList(std::string_view sql);
+/// The length of the string, quoted name or heredoc that `sql` starts with, or else 1.
+size_t quotedLength(std::string_view sql);
+/// Undoes the backslashes of a string, a quoted name or a TabSeparated field.
+std::string unescape(std::string_view text);
 
 using Settings = std::map<std::string, std::string>;
 

@@ -10,19 +10,6 @@
 namespace waybill::clickhouse {
 namespace {
 
-std::optional<std::string> unescape(std::string_view field) {
-  constexpr std::string_view kLetters = "btnfr0";
-  constexpr std::string_view kMeanings{"\b\t\n\f\r\0", kLetters.size()};
-  if (field == "\\N") return std::nullopt;
-  std::string text;
-  for (size_t at = 0; at < field.size(); ++at) {
-    const bool escaped = field[at] == '\\' && at + 1 < field.size();
-    const size_t letter = escaped ? kLetters.find(field[++at]) : std::string_view::npos;
-    text += letter == std::string_view::npos ? field[at] : kMeanings[letter];
-  }
-  return text;
-}
-
 /// Removes and gives what comes before the next `separator`.
 std::string_view takeUpTo(char separator, std::string_view& rest) {
   const std::string_view taken = rest.substr(0, rest.find(separator));
@@ -48,12 +35,15 @@ std::vector<TextRow> readTabSeparated(ByteStream& answer) {
   std::string_view rest = text;
   std::vector<std::string> names;
   for (std::string_view line = takeUpTo('\n', rest); !line.empty();)
-    names.push_back(unescape(takeUpTo('\t', line)).value_or(""));
+    names.push_back(unescape(takeUpTo('\t', line)));
   std::vector<TextRow> rows;
   while (!rest.empty()) {
     std::string_view line = takeUpTo('\n', rest);
     TextRow& row = rows.emplace_back();
-    for (const std::string& name : names) row.add(name, unescape(takeUpTo('\t', line)));
+    for (const std::string& name : names) {
+      const std::string_view field = takeUpTo('\t', line);
+      row.add(name, field == "\\N" ? std::nullopt : std::optional(unescape(field)));
+    }
   }
   return rows;
 }

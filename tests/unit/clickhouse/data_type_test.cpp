@@ -64,7 +64,7 @@ TEST(DataType, SeesThroughWrappers) {
 TEST(DataType, GivesNothingForTheRest) {
   for (const char* name :
        {"", "(", "Nullable", "Nullable(", "Nullable(Nothing)", "Int", "Int7", "IntervalDay", "BFloat16",
-        "Time64(3)", "AggregateFunction(sum, Int8)", "SimpleAggregateFunction(sum)", "FixedString(0)",
+        "Time64(12)", "AggregateFunction(sum, Int8)", "SimpleAggregateFunction(sum)", "FixedString(0)",
         "FixedString(99999999999)", "Decimal(5)", "Decimal(5, 6)", "DateTime64(10)", "DateTime64"}) {
     EXPECT_FALSE(parseDataType(name)) << name;
   }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "clickhouse/link.h"
+#include "ports/server.h"
+
+namespace waybill::clickhouse {
+
+/// Connects only once it is used. `pool` and `cancellation` must outlive the sink.
+std::unique_ptr<StagedSink> makeSink(ClientPool& pool, SinkOptions options, const Cancellation& cancellation);
+
+}  // namespace waybill::clickhouse
