@@ -1,27 +1,32 @@
 #include "mariadb/server.h"
 
+#include "mariadb/catalog.h"
+#include "mariadb/source.h"
+
 namespace waybill::mariadb {
 namespace {
 
 class Database : public Server {
  public:
-  explicit Database(Endpoint endpoint) : endpoint_(std::move(endpoint)) {}
+  explicit Database(Endpoint endpoint) : pool_(std::move(endpoint)) {}
 
   ServerIdentity ping(const Cancellation& cancellation) override {
-    throw Error(ErrorKind::Usage, "not built yet");
+    const Lease session(pool_, cancellation);
+    session->queryRow("SELECT 1");
+    return {session->facts().version, session->facts().encrypted};
   }
-  std::vector<TableName> listTables(const std::string&, const Cancellation&) override {
-    throw Error(ErrorKind::Usage, "not built yet");
+  std::vector<TableName> listTables(const std::string& schema, const Cancellation& cancellation) override {
+    return mariadb::listTables(*Lease(pool_, cancellation), schema);
   }
   std::unique_ptr<TableSource> source(SourceOptions options, const Cancellation& cancellation) override {
-    throw Error(ErrorKind::Usage, "not built yet");
+    return makeSource(pool_, std::move(options), cancellation);
   }
   std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) override {
     throw Error(ErrorKind::Usage, "not built yet");
   }
 
  private:
-  const Endpoint endpoint_;
+  Pool pool_;
 };
 
 }  // namespace

@@ -17,6 +17,9 @@ std::string quoteTable(const TableName& table);
 /// A string literal, for the few places that take no parameter, such as a COMMENT.
 std::string quoteText(std::string_view text);
 
+/// A user's SELECT as it can follow FROM. It may end in semicolons and comments.
+std::string asDerivedTable(std::string_view query);
+
 /// The condition that a DATE, DATETIME or TIMESTAMP column, whose values are of `type`, lies in `window`.
 std::string windowCondition(std::string_view column, const ColumnType& type, const TickRange& window);
 
