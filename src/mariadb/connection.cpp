@@ -30,7 +30,7 @@ constexpr std::string_view kSettings =
     "0, "
     "sql_auto_is_null = 0, sql_buffer_result = 0, query_cache_type = 'OFF', sql_quote_show_create = 1, "
     "sql_notes = 1, max_error_count = 64, lc_messages = 'en_US', group_concat_max_len = 1073741824, "
-    "system_versioning_asof = 'DEFAULT', net_write_timeout = 31536000, net_read_timeout = 3600, "
+    "system_versioning_asof = DEFAULT, net_write_timeout = 31536000, net_read_timeout = 3600, "
     "wait_timeout = 28800, idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0, "
     "idle_write_transaction_timeout = 0 /*M!101000 , explicit_defaults_for_timestamp = 1 */";
 
