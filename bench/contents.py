@@ -3,11 +3,10 @@
 import itertools
 from collections.abc import Iterable, Sequence
 
+from bench.contest import EXACT
 from bench.datasets import Dataset
 from tests.e2e.support.clickhouse import ClickHouse
 from tests.e2e.support.sql_server import SqlServer
-
-EXACT = "exact"
 
 
 class Fingerprint:

@@ -1,14 +1,27 @@
-"""The load benchmark's tables. Every value is a function of its row number, so runs are comparable."""
+"""The benchmarks' tables. Every value is a function of its row number, so runs are comparable."""
 
 from dataclasses import dataclass, replace
+
+MARIADB_TYPES = {
+    "float": "double",
+    "nvarchar(40)": "varchar(40)",
+    "nvarchar(max)": "mediumtext",
+    "datetime2(6)": "datetime(6)",
+}
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
     expression: str  # In ClickHouse, over `number`.
-    target_type: str
+    mssql_type: str
     nullable: bool = False
+
+    def definition(self, kind: str) -> str:
+        type_name = (
+            MARIADB_TYPES.get(self.mssql_type, self.mssql_type) if kind == "mariadb" else self.mssql_type
+        )
+        return f"{self.name} {type_name} {'NULL' if self.nullable else 'NOT NULL'}"
 
 
 @dataclass(frozen=True)
@@ -20,6 +33,12 @@ class Dataset:
     def scaled(self, factor: float) -> "Dataset":
         return replace(self, rows=max(1, round(self.rows * factor)))
 
+    def keyed(self) -> "Dataset":
+        """With the row number as its first column."""
+        return replace(
+            self, columns=[replace(self.columns[0], expression="toInt64(number)"), *self.columns[1:]]
+        )
+
     def source_ddl(self) -> str:
         values = ", ".join(f"{column.expression} AS {column.name}" for column in self.columns)
         return (
@@ -27,12 +46,9 @@ class Dataset:
             f"AS SELECT {values} FROM numbers({self.rows})"
         )
 
-    def target_ddl(self) -> str:
-        columns = ", ".join(
-            f"{column.name} {column.target_type} {'NULL' if column.nullable else 'NOT NULL'}"
-            for column in self.columns
-        )
-        return f"CREATE TABLE {self.name} ({columns})"
+    def ddl_for(self, kind: str, *, keyed: bool = False) -> str:
+        key = [f"PRIMARY KEY ({self.columns[0].name})"] * keyed
+        return f"CREATE TABLE {self.name} ({', '.join([*(column.definition(kind) for column in self.columns), *key])})"
 
 
 def six_kinds(first_salt: int = 0, suffix: str = "") -> list[Column]:
@@ -49,8 +65,8 @@ def six_kinds(first_salt: int = 0, suffix: str = "") -> list[Column]:
         ),
     ]
     return [
-        Column(name + suffix, expression.format(f"cityHash64(number, {salt})"), target_type)
-        for salt, (name, expression, target_type) in enumerate(kinds, first_salt)
+        Column(name + suffix, expression.format(f"cityHash64(number, {salt})"), mssql_type)
+        for salt, (name, expression, mssql_type) in enumerate(kinds, first_salt)
     ]
 
 
