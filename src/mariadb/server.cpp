@@ -1,6 +1,7 @@
 #include "mariadb/server.h"
 
 #include "mariadb/catalog.h"
+#include "mariadb/sink.h"
 #include "mariadb/source.h"
 
 namespace waybill::mariadb {
@@ -22,11 +23,12 @@ class Database : public Server {
     return makeSource(pool_, std::move(options), cancellation);
   }
   std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) override {
-    throw Error(ErrorKind::Usage, "not built yet");
+    return makeSink(target_, std::move(options), cancellation);
   }
 
  private:
   Pool pool_;
+  TargetServer target_{pool_};
 };
 
 }  // namespace

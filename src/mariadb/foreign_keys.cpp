@@ -1,0 +1,121 @@
+#include "mariadb/foreign_keys.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text_list.h"
+#include "core/unicode.h"
+#include "mariadb/sql.h"
+
+namespace waybill::mariadb {
+namespace {
+
+struct ForeignKey {
+  std::string name;
+  TableName child;
+  TableName parent;
+  std::string refers;   ///< That the row `child` has no NULL in the key.
+  std::string matches;  ///< That the row `parent` is the one it refers to.
+};
+
+std::vector<ForeignKey> readKeys(Connection& connection, std::string_view condition,
+                                 const Parameters& parameters) {
+  std::vector<ForeignKey> keys;
+  for (const TextRow& row : connection.query(
+           fmt::format(
+               "SELECT constraint_name AS name, table_schema AS child_schema, table_name AS child, "
+               "referenced_table_schema AS parent_schema, referenced_table_name AS parent, column_name AS "
+               "child_column, referenced_column_name AS parent_column FROM "
+               "information_schema.key_column_usage WHERE {} AND referenced_table_name IS NOT NULL",
+               condition),
+           parameters)) {
+    const TableName child{row.text("child_schema"), row.text("child")};
+    auto key = std::ranges::find_if(keys, [&](const ForeignKey& one) {
+      return one.name == row.text("name") && quoteTable(one.child) == quoteTable(child);
+    });
+    if (key == keys.end())
+      key = keys.insert(key, {row.text("name"), child, {row.text("parent_schema"), row.text("parent")}});
+    const std::string column = "child." + quoteName(row.text("child_column"));
+    appendItem(key->refers, column + " IS NOT NULL", " AND ");
+    appendItem(key->matches, fmt::format("parent.{} = {}", quoteName(row.text("parent_column")), column),
+               " AND ");
+  }
+  return keys;
+}
+
+std::vector<ForeignKey> keysOf(Connection& connection, const TableName& table) {
+  return readKeys(connection, "table_schema = ? AND table_name = ?", {table.schema, table.name});
+}
+
+std::vector<ForeignKey> onlyTo(Connection& connection, const TableName& table, std::vector<ForeignKey> keys) {
+  std::erase_if(keys, [&](const ForeignKey& key) {
+    const std::string parent = quoteTable(key.parent);
+    return connection.facts().foldsTableNames ? foldCase(parent) != foldCase(quoteTable(table))
+                                              : parent != quoteTable(table);
+  });
+  return keys;
+}
+
+/// InnoDB's own list is complete, and asking it opens no table. It spells names as those of their files.
+std::vector<ForeignKey> allKeysTo(Connection& connection, const TableName& table) {
+  const auto part = [](int side) {
+    return fmt::format(
+        "CONVERT(CONVERT(CAST(SUBSTRING_INDEX(for_name, '/', {}) AS BINARY) USING filename) USING utf8mb4)",
+        side);
+  };
+  std::vector<ForeignKey> keys;
+  for (const TextRow& row : connection.query(
+           fmt::format(
+               "SELECT {} AS child_schema, {} AS child FROM information_schema.innodb_sys_foreign WHERE "
+               "CAST(ref_name AS BINARY) = CONCAT(CAST(CONVERT(? USING filename) AS BINARY), '/', "
+               "CAST(CONVERT(? USING filename) AS BINARY)) GROUP BY CAST(for_name AS BINARY)",
+               part(1), part(-1)),
+           {table.schema, table.name})) {
+    const TableName child{row.text("child_schema"), row.text("child")};
+    const std::vector<ForeignKey> visible = onlyTo(connection, table, keysOf(connection, child));
+    if (visible.empty()) {
+      throw Error(
+          ErrorKind::Failed,
+          fmt::format("table {} has a foreign key to target {}, which must be checked: GRANT SELECT ON {}",
+                      child.describe(), table.describe(), quoteTable(child)));
+    }
+    keys.insert(keys.end(), visible.begin(), visible.end());
+  }
+  return keys;
+}
+
+std::vector<ForeignKey> visibleKeysTo(Connection& connection, const TableName& table) {
+  return onlyTo(
+      connection, table,
+      readKeys(connection,
+               "table_schema NOT IN ('waybill', 'mysql', 'sys', 'performance_schema', 'information_schema')",
+               {}));
+}
+
+void refuseOrphans(Connection& connection, const ForeignKey& key, const std::string& condition) {
+  const std::string orphan = fmt::format(
+      "SELECT 1 FROM {} AS child WHERE {} AND {} AND NOT EXISTS (SELECT 1 FROM {} AS parent WHERE {} LOCK IN "
+      "SHARE "
+      "MODE) LIMIT 1",
+      quoteTable(key.child), condition, key.refers, quoteTable(key.parent), key.matches);
+  if (connection.query(orphan).empty()) return;
+  throw Error(
+      ErrorKind::Failed,
+      fmt::format("after the load, a row of {} would refer to none of {}, against the foreign key {}; load "
+                  "the rows that are referred to first, or remove those that refer to them",
+                  key.child.describe(), key.parent.describe(), key.name));
+}
+
+}  // namespace
+
+void checkForeignKeys(Connection& connection, const Grants& grants, const TableName& table,
+                      const std::string& condition, bool removedRows) {
+  for (const ForeignKey& key : keysOf(connection, table)) refuseOrphans(connection, key, condition);
+  if (!removedRows) return;
+  for (const ForeignKey& key :
+       grants.allow("PROCESS", {}) ? allKeysTo(connection, table) : visibleKeysTo(connection, table))
+    refuseOrphans(connection, key, "TRUE");
+}
+
+}  // namespace waybill::mariadb

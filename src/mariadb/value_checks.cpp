@@ -1,0 +1,156 @@
+#include "mariadb/value_checks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "core/unicode.h"
+
+namespace waybill::mariadb {
+namespace {
+
+constexpr int64_t kFirstYear = 1901;
+
+template <class T, class Check>
+void forEachValue(const Column& column, size_t rows, Check check) {
+  size_t row = 0;
+  try {
+    for (; row < rows; ++row) {
+      if (!column.isNull(row)) check(column.at<T>(row));
+    }
+  } catch (BadValue& bad) {
+    bad.row = row;
+    throw;
+  }
+}
+
+bool isAscii(std::string_view text) {
+  uint64_t seen = 0;
+  size_t at = 0;
+  for (; at + 8 <= text.size(); at += 8) seen |= loadUnaligned<uint64_t>(text.data() + at);
+  seen |= loadUnaligned<uint64_t>(text.data() + at) & ((uint64_t{1} << (text.size() - at) * 8) - 1);
+  return (seen & 0x8080808080808080) == 0;
+}
+
+[[noreturn]] void refuseLength(size_t size, std::string_view unit, size_t limit) {
+  throw BadValue{
+      fmt::format("takes {} {}, and the column holds at most {}; widen the column, or set `length` "
+                  "or `type` for one that is created",
+                  size, unit, limit)};
+}
+
+size_t countCharacters(const LoadedColumn& target, std::string_view text, Buffer& scratch) {
+  const std::optional<size_t> wideBytes = utf8ToUtf16(text, scratch.reserve(text.size() * 2));
+  if (!wideBytes) throw BadValue{"is not valid UTF-8; use a varbinary or blob `type`"};
+  const size_t characters = std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+  if (target.values.basicPlaneOnly && *wideBytes != characters * 2)
+    throw BadValue{fmt::format("has a character that {} lacks; use utf8mb4", target.type.charset)};
+  return characters;
+}
+
+void checkText(const LoadedColumn& target, std::string_view text, Buffer& scratch) {
+  const size_t characters = isAscii(text) ? text.size() : countCharacters(target, text, scratch);
+  const std::optional<size_t> bytes = target.charset ? target.charset->storedSize(text) : text.size();
+  const DataType& type = target.type;
+  if (!bytes) throw BadValue{fmt::format("has a character that {} lacks; use utf8mb4", type.charset)};
+  if (type.family == Family::Char && text.ends_with(' '))
+    throw BadValue{"ends in a space, which char does not keep; use varchar, or trim it in `source.query`"};
+  if (type.family == Family::Text && *bytes > type.length) refuseLength(*bytes, "bytes", type.length);
+  if (type.family != Family::Text && characters > type.length)
+    refuseLength(characters, "characters", type.length);
+}
+
+void checkBytes(const LoadedColumn& target, std::string_view bytes) {
+  const DataType& type = target.type;
+  if (bytes.size() > type.length) refuseLength(bytes.size(), "bytes", type.length);
+  if (target.values.fixedLength && bytes.size() < type.length) {
+    throw BadValue{
+        fmt::format("takes {} bytes, and the column holds exactly {}; set `pad: true` to append zero bytes",
+                    bytes.size(), type.length)};
+  }
+}
+
+/// The server would take another letter case, a position, or the members of a set in another order.
+void checkLabels(const DataType& type, const Column& column, size_t rows) {
+  std::unordered_map<std::string_view, size_t> positions;
+  for (const std::string& label : type.labels) positions.emplace(label, positions.size());
+  forEachValue<std::string_view>(column, rows, [&](std::string_view text) {
+    if (type.family == Family::Enum) {
+      if (positions.contains(text)) return;
+      throw BadValue{"is not a label of the enum; add it, or set `as: text` for a column that is created"};
+    }
+    for (size_t start = 0, least = 0; !text.empty() && start <= text.size();) {
+      const std::string_view member = text.substr(start, text.find(',', start) - start);
+      const auto found = positions.find(member);
+      if (found == positions.end() || found->second < least) {
+        throw BadValue{
+            "is not a list of the set's labels in their order; add them, or set `as: text` for a column that "
+            "is "
+            "created"};
+      }
+      least = found->second + 1;
+      start += member.size() + 1;
+    }
+  });
+}
+
+/// Rounds as the server does for `float(m,d)` and `double(m,d)`.
+void checkFloat(const DataType& type, double value) {
+  if (type.isUnsigned && value < 0) throw BadValue{"is negative, and the column is unsigned"};
+  if (!type.scale) return;
+  const double unit = std::pow(10.0, *type.scale);
+  const double most = std::pow(10.0, static_cast<int>(type.length) - *type.scale) - 1 / unit;
+  const double rounded = std::floor(value) + std::rint((value - std::floor(value)) * unit) / unit;
+  const double stored = type.family == Family::Float ? static_cast<float>(rounded) : rounded;
+  if (stored != value || std::abs(rounded) > most)
+    throw BadValue{"has more digits than the column declares; use float or double without digits"};
+}
+
+/// The server keeps the bytes of some UUIDs in another order, and refuses those that would look like one.
+void checkUuid(UInt128 uuid) {
+  const auto version = static_cast<uint8_t>(uuid >> 72);
+  const auto variant = static_cast<uint8_t>(uuid >> 56);
+  if (version >= 0x80 && variant >= 1 && variant <= 0x80) {
+    throw BadValue{
+        "has a version and variant that MariaDB's uuid refuses; set `as: text`, or use a varchar(36)"};
+  }
+}
+
+}  // namespace
+
+void checkValues(const LoadedColumn& target, const Column& column, size_t rows, Buffer& scratch) {
+  const DataType& type = target.type;
+  switch (type.family) {
+    case Family::Char:
+    case Family::VarChar:
+    case Family::Text:
+      if (target.values.kind == Kind::Text)
+        return forEachValue<std::string_view>(column, rows,
+                                              [&](auto text) { checkText(target, text, scratch); });
+      [[fallthrough]];
+    case Family::Binary:
+    case Family::VarBinary:
+    case Family::Blob:
+      return forEachValue<std::string_view>(column, rows, [&](auto bytes) { checkBytes(target, bytes); });
+    case Family::Enum:
+    case Family::Set: return checkLabels(type, column, rows);
+    case Family::Float:
+    case Family::Double:
+      return forEachValue<double>(column, rows, [&](double value) { checkFloat(type, value); });
+    case Family::Uuid: return forEachValue<UInt128>(column, rows, checkUuid);
+    case Family::Year:
+      return forEachValue<int64_t>(column, rows, [](int64_t year) {
+        if (year != 0 && year < kFirstYear) throw BadValue{"is neither 0 nor a year from 1901; use smallint"};
+      });
+    case Family::Decimal:
+      if (!type.isUnsigned || target.values.kind != Kind::LongDecimal) return;
+      return forEachValue<std::string_view>(column, rows, [](std::string_view digits) {
+        if (digits.starts_with('-')) throw BadValue{"is negative, and the column is unsigned"};
+      });
+    default: return;
+  }
+}
+
+}  // namespace waybill::mariadb
