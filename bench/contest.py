@@ -72,9 +72,8 @@ def report(results: Mapping[str, Sequence[Contestant]]) -> bool:
                 ]
             if costs and ours.costs and contestant is not ours:
                 theirs, base = contestant.median(), ours.median()
-                figures[3] = (
-                    f"{theirs.wall_seconds / base.wall_seconds:.2f}, {theirs.cpu_seconds / base.cpu_seconds:.1f}"
-                )
+                wall, cpu = theirs.wall_seconds / base.wall_seconds, theirs.cpu_seconds / base.cpu_seconds
+                figures[3] = f"{wall:.2f}, {cpu:.1f}"
             print(f"| {' | '.join([task, contestant.name, *figures, contestant.verdict])} |")
     print(flush=True)
     return all(contestants[0].verdict == EXACT for contestants in results.values())

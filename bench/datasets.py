@@ -47,8 +47,9 @@ class Dataset:
         )
 
     def ddl_for(self, kind: str, *, keyed: bool = False) -> str:
-        key = [f"PRIMARY KEY ({self.columns[0].name})"] * keyed
-        return f"CREATE TABLE {self.name} ({', '.join([*(column.definition(kind) for column in self.columns), *key])})"
+        parts = [column.definition(kind) for column in self.columns]
+        parts += [f"PRIMARY KEY ({self.columns[0].name})"] * keyed
+        return f"CREATE TABLE {self.name} ({', '.join(parts)})"
 
 
 def six_kinds(first_salt: int = 0, suffix: str = "") -> list[Column]:

@@ -31,13 +31,13 @@ class Setting:
 
     def describe(self) -> list[str]:
         processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-        method = self.method
+        method, mssql_version = self.method, self.mssql.version.splitlines()[0].strip()
         return [
             f"- Client: {processor[1] if processor else os.uname().machine}, {os.cpu_count()} cores",
             f"- ClickHouse {self.clickhouse.scalar('SELECT version()')} at {self.clickhouse.address.host}",
-            f"- {self.mssql.flavour.value} at {self.mssql.address.host} ({self.mssql.version.splitlines()[0].strip()})",
+            f"- {self.mssql.flavour.value} at {self.mssql.address.host} ({mssql_version})",
             f"- MariaDB {self.mariadb.scalar('SELECT VERSION()')} at {self.mariadb.address.host}",
-            f"- Scale {method.scale:g}; warm-ups: {method.warm_ups}; trials: {method.trials}, as median (least-most)",
+            f"- Scale {method.scale:g}; warm-ups: {method.warm_ups}; trials: {method.trials} (median, range)",
         ]
 
     def waybill(self, verb: str, source: Database, table: str, target: Database, *rest: str) -> Cost:

@@ -54,8 +54,9 @@ def run(setting: Setting) -> bool:
     for task, (ours, bare) in results.items():
         if ours.costs:
             cost, each = ours.median(), 1000 / len(NAMES)
+            extra = cost.wall_seconds - bare.median().wall_seconds
             print(
-                f"- Per table {task}: {cost.cpu_seconds * each:.1f} ms of client CPU, {cost.wall_seconds * each:.0f} ms "
-                f"in all, {(cost.wall_seconds - bare.median().wall_seconds) * each:.0f} ms more than the bare statements"
+                f"- Per table {task}: {cost.cpu_seconds * each:.1f} ms of client CPU, "
+                f"{cost.wall_seconds * each:.0f} ms in all, {extra * each:.0f} ms above the bare statements"
             )
     return exact
