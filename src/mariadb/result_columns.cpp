@@ -42,11 +42,19 @@ const MARIADB_CHARSET_INFO* charsetOf(const MYSQL_FIELD& field) {
                   field.name, field.charsetnr));
 }
 
+std::string_view attributeOf(const MYSQL_FIELD& field, mariadb_field_attr_t which) {
+  MARIADB_CONST_STRING value{};
+  mariadb_field_attr(&value, &field, which);
+  return {value.str, value.length};
+}
+
 std::string declareString(const MYSQL_FIELD& field) {
   const MARIADB_CHARSET_INFO* const charset = charsetOf(field);
   const bool isLong = field.type >= MYSQL_TYPE_TINY_BLOB && field.type <= MYSQL_TYPE_BLOB;
   const unsigned long characters = field.length / (charset == nullptr ? 1 : charset->char_maxlen);
   const std::string suffix = charset == nullptr ? "" : fmt::format(" CHARACTER SET {}", charset->csname);
+  if (isLong && suffix.ends_with("utf8mb4") && attributeOf(field, MARIADB_FIELD_ATTR_FORMAT_NAME) == "json")
+    return "json";
   if (isLong || characters > kLongestVarChar) {
     const std::string_view size = field.length <= 0xFFFF ? "" : field.length <= 0xFFFFFF ? "medium" : "long";
     return fmt::format("{}{}{}", size, charset == nullptr ? "blob" : "text", suffix);
@@ -57,9 +65,9 @@ std::string declareString(const MYSQL_FIELD& field) {
 }
 
 std::string declare(const MYSQL_FIELD& field) {
-  MARIADB_CONST_STRING ownName{};
-  if (mariadb_field_attr(&ownName, &field, MARIADB_FIELD_ATTR_DATA_TYPE_NAME) == 0 && ownName.length > 0)
-    return {ownName.str, ownName.length};
+  if (const std::string_view ownName = attributeOf(field, MARIADB_FIELD_ATTR_DATA_TYPE_NAME);
+      !ownName.empty())
+    return std::string(ownName);
   const bool isUnsigned = (field.flags & UNSIGNED_FLAG) != 0;
   const std::string sign = isUnsigned ? " unsigned" : "";
   const unsigned timeScale = std::min(field.decimals, kMostTimeScale);
@@ -121,6 +129,9 @@ std::vector<WireColumn> wireColumnsOf(Connection& connection, const Statement& s
 std::vector<CatalogColumn> describeSelect(Connection& connection, std::string_view sql) {
   const StoredText storedText(connection);
   const Statement statement(connection.wire(), sql);
+  if (statement.parameterCount() > 0)
+    throw Error(ErrorKind::Usage,
+                "the query has a `?`, and nothing gives it a value; write the value in its place");
   std::vector<CatalogColumn> columns;
   for (const MYSQL_FIELD& field : statement.fields()) {
     CatalogColumn& column = columns.emplace_back(CatalogColumn{

@@ -42,8 +42,7 @@ bool carries(WireForm form, const ColumnType& type) {
 }
 
 bool needsConversion(const WireColumn& wire, const ColumnType& type) {
-  return wire.charset != nullptr && !wire.charset->isUtf8() &&
-         (type.kind == Kind::Text || type.kind == Kind::Uuid);
+  return wire.charset != nullptr && !wire.charset->isUtf8() && type.kind == Kind::Text;
 }
 
 /// Keeps a value within the range of its type, which a view or a query may have declared too narrow.

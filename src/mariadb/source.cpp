@@ -59,11 +59,7 @@ class Source : public TableSource {
       problems.add(fmt::format("source {} cannot be read: {}", name(), error.what()));
       return std::nullopt;
     }
-    SourceTable described{
-        name(), session->facts().version, {}, {table_.primaryKey, !table_.primaryKey.empty()}, notes()};
-    for (const CatalogColumn& column : table_.columns)
-      described.columns.push_back({column.name, column.declaredType, column.values, false, column.invisible});
-    return described;
+    return SourceTable{name(), session->facts().version, sourceColumns(*session), design(), notes()};
   }
 
   std::unique_ptr<BatchStream> read(const ReadRequest& request, const Cancellation& cancellation) override {
@@ -135,6 +131,33 @@ class Source : public TableSource {
                       name(), table_.engine));
     }
     return true;
+  }
+
+  std::vector<SourceColumn> sourceColumns(Connection& connection) const {
+    // The catalog shows JSON as this, and only a result's description tells them apart.
+    const auto mayBeJson = [](const CatalogColumn& column) {
+      return column.declaredType == "longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin";
+    };
+    std::vector<CatalogColumn> selected;
+    if (std::ranges::any_of(table_.columns, mayBeJson))
+      selected = describeSelect(connection, "SELECT * FROM " + relation_);
+    std::vector<SourceColumn> columns;
+    for (const CatalogColumn& column : table_.columns) {
+      const CatalogColumn* const same =
+          mayBeJson(column) ? findNamed(selected, column.name, &CatalogColumn::name) : nullptr;
+      const bool isJson = same != nullptr && same->declaredType == "json";
+      columns.push_back({.name = column.name,
+                         .declaredType = isJson ? "json" : column.declaredType,
+                         .type = column.values,
+                         .onRequest = column.invisible});
+    }
+    return columns;
+  }
+
+  TableDesign design() const {
+    return {.key = table_.primaryKey,
+            .keyIsUnique = !table_.primaryKey.empty(),
+            .engine = foldCase(table_.engine) == "columnstore" ? table_.engine : ""};
   }
 
   std::vector<std::string> notes() const {

@@ -47,9 +47,9 @@ void Statement::fail() {
 }
 
 void Statement::execute(const Parameters& parameters) {
-  if (parameters.size() != mysql_stmt_param_count(statement_.get())) {
+  if (parameters.size() != parameterCount()) {
     throw Error(ErrorKind::Failed, fmt::format("the statement has {} `?` and {} values for them",
-                                               mysql_stmt_param_count(statement_.get()), parameters.size()));
+                                               parameterCount(), parameters.size()));
   }
   std::vector<MYSQL_BIND> bindings;
   bindings.reserve(parameters.size());

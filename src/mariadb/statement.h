@@ -20,6 +20,8 @@ class Statement {
   /// The columns of the result. `execute` brings them up to date.
   std::span<const MYSQL_FIELD> fields() const { return {statement_->fields, statement_->field_count}; }
 
+  size_t parameterCount() const { return statement_->param_count; }
+
   void execute(const Parameters& parameters);
   /// The whole result, converted by the library.
   std::vector<TextRow> textRows();
