@@ -21,7 +21,7 @@ constexpr std::string_view kObject =
 
 /// Only B-trees and hash indexes have key columns.
 constexpr std::string_view kIndexColumns =
-    "SELECT i.index_id, i.type, i.is_primary_key, i.is_unique, k.column_id FROM sys.indexes i JOIN "
+    "SELECT i.index_id, i.type, i.is_primary_key, i.is_unique, i.is_unique_constraint, k.column_id FROM sys.indexes i JOIN "
     "sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id WHERE i.object_id = @id "
     "AND "
     "k.object_id = @id AND i.type IN (1, 2, 7) AND i.has_filter = 0 AND i.is_disabled = 0 AND "
@@ -44,7 +44,9 @@ void chooseKeys(const std::vector<TextRow>& rows, Dialect dialect, SourceEntry& 
     if (known) index.columns.push_back(column->name);
     index.clustered = row.number("type") == 1;
     index.primary = row.flag("is_primary_key");
-    index.unique = index.unique && row.flag("is_unique") && known && !column->nullable;
+    // Babelfish does not tell that an index has a filter. A constraint never has one.
+    const bool coversAllRows = dialect == Dialect::SqlServer || index.primary || row.flag("is_unique_constraint");
+    index.unique = index.unique && row.flag("is_unique") && coversAllRows && known && !column->nullable;
   }
   TableDesign& design = entry.design;
   for (const auto& [id, index] : indexes) {
@@ -81,6 +83,7 @@ std::vector<CatalogColumn> describeResult(Link& link, const SourceEntry& entry,
     if (!column.type) continue;
     SqlType& type = *column.type = column.type->asStoredBy(database.dialect);
     type.nullable = column.nullable;
+    if (listedType && listedType->sameBaseAndSize(type)) type.base = listedType->base;  // decimal or numeric
     if (!type.usesCodePage() && !type.isUnicode()) continue;
     if (type.usesCodePage()) type.codePage = tds::codePageOf(wire.type.collation);
     if (listedType && listedType->codePage == type.codePage) {

@@ -137,6 +137,8 @@ def test_only_a_quiet_table_is_read_in_ranges(
     mssql_source.execute(
         "CREATE TABLE t (id int NOT NULL PRIMARY KEY)", f"INSERT INTO t SELECT id FROM {ids_of(count, 3)}"
     )
+    if mssql.flavour is Flavour.BABELFISH:
+        mssql_source.execute("ANALYZE t")  # Until then, its catalog takes the table for empty.
     mssql.execute("CREATE TABLE t (id int)")
     proxy = new_proxy(mssql_source.address)
     jobs.run(source={"url": proxy.url, "quiet": quiet}, verify="count")

@@ -33,7 +33,7 @@ def indexes(mssql: SqlServer) -> dict[str, str]:
         ([], {}, None, None),
         (["ALTER TABLE t ADD PRIMARY KEY (b, a)"], {}, "b a", "b a"),
         (["CREATE UNIQUE INDEX i ON t (a)", "ALTER TABLE t ADD PRIMARY KEY NONCLUSTERED (b)"], {}, "b", "b"),
-        (["CREATE UNIQUE INDEX i ON t (n)", "CREATE UNIQUE INDEX j ON t (b)"], {}, "b", "b"),
+        (["CREATE UNIQUE INDEX i ON t (n)", "ALTER TABLE t ADD UNIQUE (b)"], {}, "b", "b"),
         (["CREATE UNIQUE INDEX i ON t (a) WHERE a > 0", "CREATE INDEX j ON t (b)"], {}, None, None),
         (["CREATE CLUSTERED INDEX i ON t (n, a)"], {}, None, "n a"),
         (["CREATE CLUSTERED INDEX i ON t (n)", "ALTER TABLE t ADD PRIMARY KEY (a)"], {}, "a", "n"),

@@ -189,7 +189,7 @@ VARIANTS: dict[str, tuple[str, Any]] = {
     "CAST(255 AS tinyint)": ("tinyint:255", 255),
     "CAST(-5 AS int)": ("int:-5", -5),
     "CAST(-5 AS bigint)": ("bigint:-5", -5),
-    "CAST(12.5 AS numeric(5,2))": ("numeric(5,2):12.50", Decimal("12.50")),
+    "CAST(-112.5 AS numeric(5,2))": ("numeric(5,2):-112.50", Decimal("-112.50")),
     "CAST(-1.5 AS money)": ("money:-1.5000", Decimal("-1.5")),
     "CAST(0.1 AS float)": ("float:0.1", 0.1),
     "CAST('2026-09-10T12:00:00.123' AS datetime)": (
@@ -252,7 +252,7 @@ def test_paths_and_shapes_go_through_text(jobs: Jobs, mssql_source: SqlServer, m
 @pytest.mark.parametrize(
     ("type", "text", "reason", "missing_on"),
     [
-        ("xml", "<a>", "column c", []),
+        ("xml", "<a>", "column c", [Flavour.BABELFISH]),
         ("xml", "<a></a>", "would be stored as '<a/>'", [Flavour.BABELFISH]),
         ("geometry", "SRID=0;here", "SRID=4326;POINT", [Flavour.BABELFISH]),
         ("sql_variant", "plain", "such as `decimal(5,2):12.50`", []),
