@@ -58,20 +58,18 @@ std::optional<uint64_t> freeBytes(const std::vector<TextRow>& files,
 Capacity readCapacity(Link& link, const DatabaseInfo& database, const std::string& runKey) {
   Capacity capacity;
   if (database.dialect == Dialect::Babelfish) return capacity;
-  const std::vector<TextRow> files = link.query(
+  // Without NOLOCK the second statement would wait for any stage that is being created or dropped.
+  const Results results = link.queryAll(
       "SELECT file_id, type, size, max_size, growth, FILEPROPERTY(name, 'SpaceUsed') AS used FROM "
-      "sys.database_files");
+      "sys.database_files; IF @p2 IS NOT NULL SELECT SUM(a.total_pages) AS pages FROM sys.tables t WITH "
+      "(NOLOCK) "
+      "JOIN sys.partitions p WITH (NOLOCK) ON p.object_id = t.object_id JOIN sys.allocation_units a WITH "
+      "(NOLOCK) ON a.container_id = p.partition_id WHERE t.schema_id = SCHEMA_ID(@p1) AND t.name LIKE @p2",
+      {text(kOwnSchema), runKey.empty() ? text(std::nullopt) : text(stagePattern(runKey))});
   const std::map<int64_t, uint64_t> volumes = readVolumes(link);
-  capacity.freeDataBytes = freeBytes(files, volumes, kData, false);
-  capacity.freeLogBytes = freeBytes(files, volumes, kLog, database.simpleRecovery);
-  if (runKey.empty()) return capacity;
-  // Without NOLOCK this would wait for any stage that is being created or dropped.
-  const TextRow stages = link.queryRow(
-      "SELECT SUM(a.total_pages) AS pages FROM sys.tables t WITH (NOLOCK) JOIN sys.partitions p WITH "
-      "(NOLOCK) ON p.object_id = t.object_id JOIN sys.allocation_units a WITH (NOLOCK) ON a.container_id = "
-      "p.partition_id WHERE t.schema_id = SCHEMA_ID(@p1) AND t.name LIKE @p2",
-      {text(kOwnSchema), text(stagePattern(runKey))});
-  capacity.stageBytes = stages.number("pages") * kPageBytes;
+  capacity.freeDataBytes = freeBytes(results.at(0), volumes, kData, false);
+  capacity.freeLogBytes = freeBytes(results[0], volumes, kLog, database.simpleRecovery);
+  if (!runKey.empty()) capacity.stageBytes = results.at(1).at(0).number("pages") * kPageBytes;
   return capacity;
 }
 

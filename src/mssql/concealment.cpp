@@ -16,18 +16,28 @@ constexpr std::string_view kUseQuery = "to load what this login sees, use `sourc
 constexpr int kCountAttempts = 4;
 constexpr std::chrono::milliseconds kCountPause{250};
 
-/// UNMASK on a single column exists from SQL Server 2022. Earlier versions answer NULL.
+/// For the table @p2, or for all if that is NULL. UNMASK on a single column exists from SQL Server 2022, and
+/// earlier versions answer NULL.
 constexpr std::string_view kConcealing =
     "SELECT HAS_PERMS_BY_NAME(@p1, 'DATABASE', 'VIEW DEFINITION') AS may_view, "
     "HAS_PERMS_BY_NAME('sys.sql_expression_dependencies', 'OBJECT', 'SELECT') AS may_trace; "
     "SELECT p.target_object_id AS object_id, CAST(s.name AS nvarchar(128)) AS name FROM "
-    "sys.security_predicates p JOIN sys.security_policies s ON s.object_id = p.object_id WHERE s.is_enabled "
-    "= "
-    "1 AND p.predicate_type = 0; "
-    "SELECT object_id, CAST(name AS nvarchar(128)) AS name FROM sys.masked_columns WHERE is_masked = 1 AND "
-    "HAS_PERMS_BY_NAME(@p1, 'DATABASE', 'UNMASK') = 0 AND ISNULL(HAS_PERMS_BY_NAME(QUOTENAME("
-    "OBJECT_SCHEMA_NAME(object_id)) + N'.' + QUOTENAME(OBJECT_NAME(object_id)), 'OBJECT', 'UNMASK', "
-    "QUOTENAME(name), 'COLUMN'), 0) = 0";
+    "sys.security_predicates p JOIN sys.security_policies s ON s.object_id = p.object_id WHERE "
+    "s.is_enabled = 1 AND p.predicate_type = 0 AND p.target_object_id = ISNULL(@p2, p.target_object_id); "
+    "IF HAS_PERMS_BY_NAME(@p1, 'DATABASE', 'UNMASK') = 0 SELECT object_id, CAST(name AS nvarchar(128)) AS "
+    "name FROM sys.masked_columns WHERE is_masked = 1 AND object_id = ISNULL(@p2, object_id) AND "
+    "ISNULL(HAS_PERMS_BY_NAME(QUOTENAME(OBJECT_SCHEMA_NAME(object_id)) + N'.' + "
+    "QUOTENAME(OBJECT_NAME(object_id)), 'OBJECT', 'UNMASK', QUOTENAME(name), 'COLUMN'), 0) = 0";
+
+/// T-SQL cannot make a policy there, but PostgreSQL can.
+Concealment findOnBabelfish(Link& link, const SourceEntry& entry) {
+  constexpr std::string_view kPolicy =
+      "SELECT CAST(pg_catalog.row_security_active(oid) AS int) AS is_active FROM pg_catalog.pg_class WHERE "
+      "oid = @p1";
+  if (!entry.isTable() || !link.queryRow(kPolicy, {integer(entry.id)}).flag("is_active")) return {};
+  return {
+      .refusals = {fmt::format("may have rows hidden by PostgreSQL's row-level security; {}", kUseQuery)}};
+}
 
 /// The object, and all that it reads through views and functions.
 std::set<int64_t> objectsBehind(Link& link, int32_t id) {
@@ -65,34 +75,38 @@ std::vector<std::string> maskedColumnsOf(const SourceEntry& entry, const std::ve
 }  // namespace
 
 Concealment findConcealment(Link& link, const SourceEntry& entry, const DatabaseInfo& database) {
-  if (database.dialect == Dialect::Babelfish) return {};
-  Results results = link.queryAll(kConcealing, {text(quoteName(link.connection().server().database))});
-  const TextRow& rights = results.at(0).at(0);
-  std::vector<TextRow>& policies = results.at(1);
-  std::vector<TextRow>& masks = results.at(2);
+  if (database.dialect == Dialect::Babelfish) return findOnBabelfish(link, entry);
+  Results results = link.queryAll(kConcealing, {text(quoteName(database.name)),
+                                                entry.isTable() ? number(entry.id) : number(std::nullopt)});
+  results.resize(3);
+  const TextRow& rights = results[0].at(0);
+  std::vector<TextRow>& policies = results[1];
+  std::vector<TextRow>& masks = results[2];
   Concealment found{.seesPolicies = rights.flag("may_view")};
-  if (!found.seesPolicies && !entry.isTable()) {
-    found.notes.emplace_back(
-        "This login lacks VIEW DEFINITION, so row-level security behind the source cannot be seen.");
-  }
-  if (policies.empty() && masks.empty()) return found;
   if (entry.kind == SourceEntry::Kind::Query) {
-    found.notes.emplace_back(
-        "The database has row-level security or masks. The query loads what this login sees.");
+    if (!found.seesPolicies || !policies.empty() || !masks.empty())
+      found.notes.emplace_back(
+          "The query loads what this login sees, through any row-level security and masks.");
     return found;
   }
+  if (!entry.isTable() && !found.seesPolicies) {
+    found.refusals.push_back(
+        fmt::format("is a view, and this login could not see row-level security or masks behind it; GRANT "
+                    "VIEW DEFINITION on the database, or {}",
+                    kUseQuery));
+    return found;
+  }
+  if (policies.empty() && masks.empty()) return found;
 
-  const bool traced = entry.isTable() || (found.seesPolicies && rights.flag("may_trace"));
-  if (traced) {
-    const std::set<int64_t> objects =
-        entry.isTable() ? std::set<int64_t>{entry.id} : objectsBehind(link, entry.id);
+  const bool traced = entry.isTable() || rights.flag("may_trace");
+  if (traced && !entry.isTable()) {
+    const std::set<int64_t> objects = objectsBehind(link, entry.id);
     const auto isElsewhere = [&](const TextRow& row) { return !objects.contains(row.number("object_id")); };
     std::erase_if(policies, isElsewhere);
     std::erase_if(masks, isElsewhere);
   }
   const std::string_view doubt =
-      traced ? ""
-             : "; to let waybill tell, grant VIEW DEFINITION, and SELECT on sys.sql_expression_dependencies";
+      traced ? "" : "; to let waybill tell, GRANT SELECT ON sys.sql_expression_dependencies";
   if (!policies.empty()) {
     found.refusals.push_back(fmt::format("may have rows hidden by the security policy {}{}; {}",
                                          listNames(policies), doubt, kUseQuery));

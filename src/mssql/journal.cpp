@@ -142,15 +142,7 @@ class SqlServerJournal : public Journal {
       appendItem(statements,
                  "DROP TABLE IF EXISTS " + quoteTable({std::string(kOwnSchema), row.text("name")}), "; ");
     }
-    if (statements.empty()) return;
-    server.allow(std::min(kDropWait, lockTimeout_), 0);
-    try {
-      server.execute(statements);
-    } catch (const Error&) {
-      if (server.connection().isOpen()) server.allowUsual();
-      throw;
-    }
-    server.allowUsual();
+    if (!statements.empty()) server.executeWithin(kDropWait, statements);
   }
 
   void prune(std::chrono::hours age) override {

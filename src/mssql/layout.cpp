@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "core/digest.h"
 #include "core/text_codec.h"
 #include "core/unicode.h"
-#include "mssql/row_encoder.h"
+#include "mssql/lineage.h"
 #include "mssql/sql.h"
 #include "mssql/table_keys.h"
 
@@ -17,30 +16,10 @@ namespace waybill::mssql {
 namespace {
 
 constexpr size_t kMaxColumns = 1024;
-constexpr std::string_view kLineagePrefix = "__dpone__";
 constexpr std::string_view kLoadableTypes =
     "bit, the integers, decimal(p,s), money, real, float, date, smalldatetime, datetime, datetime2, "
     "datetimeoffset, time, uniqueidentifier, [n][var]char and [var]binary with a length, text, ntext, image, "
     "xml, sql_variant, hierarchyid, geometry and geography";
-
-/// dpone fills these only for nested documents and change streams.
-constexpr std::array<std::string_view, 5> kLineageLeftNull = {"parent_row_id", "list_index", "op", "meta",
-                                                              "deleted_at"};
-constexpr int kUlidLength = 26;
-
-/// 48 bits of the start's milliseconds and the first 80 of the key, in Crockford's base 32.
-std::string ulidOf(const RunRecord& run) {
-  constexpr std::string_view kDigits = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
-  auto bits = static_cast<UInt128>(run.startedAt.nanos / 1'000'000);
-  for (const size_t half : {size_t{0}, size_t{10}}) {
-    bits = bits << 40 | std::stoull(run.key.substr(half, 10), nullptr, 16);
-  }
-  std::string ulid(kUlidLength, '0');
-  for (auto digit = ulid.rbegin(); digit != ulid.rend(); ++digit, bits >>= 5) {
-    *digit = kDigits[static_cast<size_t>(bits & 31)];
-  }
-  return ulid;
-}
 
 /// Babelfish miscounts surrogate pairs in a result's column names, which garbles the whole reply. Its
 /// INSERT BULK understands neither `]]` nor `""`, and it takes `[@p1]` for the parameter of that name.
@@ -214,47 +193,14 @@ class Planner {
   }
 
   void planUnsupplied(const CatalogColumn& column) {
-    if (const std::string name = foldCase(column.name);
-        name.starts_with(kLineagePrefix) && !column.generated) {
-      planLineage(column, name.substr(kLineagePrefix.size()));
+    if (isLineage(column)) {
+      planLineage(layout_, column, problems_);
     } else if (column.nullable || column.hasDefault || column.identity || column.generated) {
       layout_.plan.notes.push_back(
           fmt::format("Column {} is not in the source, and takes its default.", column.name));
     } else {
       refuse(fmt::format("column {} is NOT NULL with no default, and the source does not supply it",
                          column.name));
-    }
-  }
-
-  void planLineage(const CatalogColumn& column, const std::string& meaning) {
-    using Value = Layout::Lineage::Value;
-    const bool holdsTime =
-        column.type && column.type->values(layout_.database.dialect).kind == Kind::Timestamp;
-    const bool holdsUlid = column.type && (column.type->usesCodePage() || column.type->isUnicode()) &&
-                           (column.type->length == SqlType::kMax || column.type->length >= kUlidLength);
-    const auto fill = [&](bool fits, std::string_view needed, Value value, std::string_view described) {
-      if (!fits) {
-        refuse(fmt::format("has dpone's lineage column {}, which must be {} to get {}", column.name, needed,
-                           described));
-        return;
-      }
-      layout_.lineage.push_back({column.name, *column.type, value});
-      layout_.plan.notes.push_back(fmt::format("Column {} gets {}.", column.name, described));
-    };
-    if (meaning == "loaded_at" || meaning == "updated_at") {
-      fill(holdsTime, "datetime2", Value::PublicationTime, "the time of publication, in UTC");
-    } else if (meaning == "extracted_at") {
-      fill(holdsTime, "datetime2", Value::RunStart, "the time of the run's start, in UTC");
-    } else if (meaning == "load_id" || meaning == "run_id") {
-      fill(holdsUlid, "varchar(26)", Value::RunUlid, "the run's ULID");
-    } else if (column.nullable && std::ranges::count(kLineageLeftNull, meaning) != 0) {
-      layout_.plan.notes.push_back(
-          fmt::format("Column {} {}.", column.name, column.hasDefault ? "takes its default" : "stays NULL"));
-    } else {
-      refuse(
-          fmt::format("has dpone's lineage column {}, which waybill does not fill; drop it, or supply it "
-                      "from `source.query`",
-                      column.name));
     }
   }
 
@@ -290,17 +236,6 @@ std::vector<ColumnType> Layout::stagedValues() const {
   types.reserve(staged.size());
   for (const Staged& column : staged) types.push_back(column.target.values(database.dialect));
   return types;
-}
-
-std::string Layout::lineageValue(const Lineage& column, const RunRecord& run, Parameters& parameters) const {
-  if (column.value == Lineage::Value::PublicationTime) return "SYSUTCDATETIME()";
-  if (column.value == Lineage::Value::RunUlid) {
-    parameters.push_back(text(ulidOf(run)));
-  } else {
-    const Int128 ticks = ticksAtOrBefore(run.startedAt, column.type.values(database.dialect));
-    parameters.push_back(timeParameter(column.type, static_cast<int64_t>(ticks)));
-  }
-  return fmt::format("@p{}", parameters.size());
 }
 
 void checkTable(const TableName& name, const CatalogTable& table, Problems& problems) {

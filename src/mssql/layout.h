@@ -42,8 +42,6 @@ struct Layout {
   /// `[a], [b]`
   std::string stagedNames() const;
   std::vector<ColumnType> stagedValues() const;
-  /// The SQL for what `run` puts into `column`. Adds what that refers to to `parameters`.
-  std::string lineageValue(const Lineage& column, const RunRecord& run, Parameters& parameters) const;
   bool truncates(const CatalogTable& now) const {
     return !windowed && now.truncatable && !database.versionedReads;
   }

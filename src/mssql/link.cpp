@@ -23,6 +23,10 @@ int64_t asSqlMillis(milliseconds wait) {
   return std::min<int64_t>(wait.count(), INT32_MAX);
 }
 
+std::string lockWaitSql(milliseconds wait) {
+  return fmt::format("SET LOCK_TIMEOUT {}", asSqlMillis(wait));
+}
+
 /// Short enough for the server's own answer to come before we take it for silent.
 milliseconds usualLockWait(milliseconds lockTimeout, milliseconds timeout) {
   return std::min(lockTimeout, timeout / 2);
@@ -149,11 +153,27 @@ void Link::unlockLater(const std::string& name) {
 }
 
 void Link::allow(milliseconds lockWait, uint64_t rows) {
-  if (lockWait != lockWait_) execute(fmt::format("SET LOCK_TIMEOUT {}", asSqlMillis(lockWait)));
+  if (lockWait != lockWait_) execute(lockWaitSql(lockWait));
   lockWait_ = lockWait;
   silence_ = timeout_ * static_cast<int64_t>(1 + rows / kRowsPerTimeout) +
              (lockWait > timeout_ / 2 ? lockWait : milliseconds(0));
   connection_.setTimeout(silence_);
+}
+
+void Link::begin(milliseconds lockWait, uint64_t rows) {
+  execute(lockWaitSql(lockWait) + "; BEGIN TRANSACTION");
+  lockWait_ = lockWait;
+  allow(lockWait, rows);
+}
+
+void Link::executeWithin(milliseconds lockWait, std::string_view sql) {
+  try {
+    execute(
+        fmt::format("{}; {}; {}", lockWaitSql(std::min(lockWait, lockWait_)), sql, lockWaitSql(lockWait_)));
+  } catch (const Error&) {
+    if (connection_.isOpen()) execute(lockWaitSql(lockWait_));
+    throw;
+  }
 }
 
 void Link::allowUsual() {

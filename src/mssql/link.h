@@ -58,6 +58,10 @@ class Link {
 
   /// Lets later statements wait that long for a lock, and be silent while they work on that many rows.
   void allow(std::chrono::milliseconds lockWait, uint64_t rows);
+  /// As `allow`, and opens a transaction.
+  void begin(std::chrono::milliseconds lockWait, uint64_t rows);
+  /// Runs a batch that waits no longer than that for a lock.
+  void executeWithin(std::chrono::milliseconds lockWait, std::string_view sql);
   void allowRows(uint64_t rows) { allow(lockWait_, rows); }
   /// Goes back to what suits short statements.
   void allowUsual();

@@ -4,6 +4,7 @@
 
 #include "mssql/computed_check.h"
 #include "mssql/journal_tables.h"
+#include "mssql/lineage.h"
 #include "mssql/row_encoder.h"
 #include "mssql/sql.h"
 #include "mssql/stages.h"
@@ -28,8 +29,7 @@ std::optional<uint64_t> Publication::begin(const Replacement& replacement) {
   setScope(replacement.window);
   if (!layout_.plan.createStatement.empty() && layout_.table.schema != layout_.database.defaultSchema)
     ensureSchema(link_, layout_.table.schema);
-  link_.allow(replacement.lockTimeout, replacement.rows);
-  link_.execute("BEGIN TRANSACTION");
+  link_.begin(replacement.lockTimeout, replacement.rows);
   link_.lock(tableLockName("publish", layout_.table), LockOwner::Transaction, replacement.lockTimeout,
              "another run that is publishing this table");
   const std::optional<CatalogTable> table = lockTable(replacement);
@@ -95,7 +95,7 @@ uint64_t Publication::insert(const StagedRows& staged) {
   Parameters parameters;
   for (const Layout::Lineage& column : layout_.lineage) {
     appendItem(columns, quoteName(column.name));
-    appendItem(values, layout_.lineageValue(column, run_, parameters));
+    appendItem(values, lineageValue(column, run_, parameters));
   }
   if (layout_.suppliesIdentity) link_.execute(fmt::format("SET IDENTITY_INSERT {} ON", table));
   uint64_t inserted = 0;

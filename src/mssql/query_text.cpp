@@ -81,7 +81,10 @@ Relation relationOfQuery(std::string_view query) {
 
   const std::string first = tokens.empty() ? "" : tokens.front().text;
   const bool startsWell = first == "select" || first == "(" || (first == "with" && has("select"));
-  if (!startsWell || has(";") || tokens.back().depth != 0 ||
+  const auto followsOption = [option = find("option")](const Token& token) {
+    return token.at > option && token.depth == 0 && token.text != ")";
+  };
+  if (!startsWell || has(";") || std::ranges::any_of(tokens, followsOption) || tokens.back().depth != 0 ||
       std::ranges::any_of(tokens, [](const Token& token) { return token.depth < 0; }) ||
       std::ranges::any_of(
           std::initializer_list<std::string_view>{"insert", "update", "delete", "merge", "into"}, has)) {
@@ -90,7 +93,10 @@ Relation relationOfQuery(std::string_view query) {
   const size_t start = tokens.front().at;
   const size_t body = first == "with" ? find("select") : start;
   const size_t option = std::max(find("option"), body);
-  const size_t end = has("top") || has("offset") ? option : std::clamp(find("order"), body, option);
+  const size_t order = std::clamp(find("order"), body, option);
+  const bool pages = std::ranges::any_of(
+      tokens, [&](const Token& token) { return token.at > order && token.text == "offset"; });
+  const size_t end = has("top") || pages ? option : order;
   // The line break ends a comment.
   return {std::string(query.substr(start, body - start)),
           fmt::format("({}\n) AS query", query.substr(body, end - body)),

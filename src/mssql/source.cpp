@@ -157,13 +157,17 @@ class Source : public TableSource {
     if (key == nullptr || key->nullable || !key->type ||
         key->type->values(database_.dialect).kind != Kind::Integer)
       return {rest};
-    const uint32_t count = readersFor(storedRows(link, entry), most);
-    if (count == 1) return {rest};
     const TextRow keys = link.queryRow(
         selectSql(fmt::format("MIN({0}) AS first_key, MAX({0}) AS last_key", quoteName(key->name)), {}));
+    const int64_t first = keys.number("first_key");
+    const int64_t last = keys.number("last_key");
+    // Babelfish takes a table for empty until it has been analysed.
+    const uint64_t rows = database_.dialect == Dialect::Babelfish
+                              ? static_cast<uint64_t>(Int128{last} - first)
+                              : storedRows(link, entry);
     std::vector<Part> parts;
     const Part whole = rest;
-    for (const Int128 split : splitKeys(keys.number("first_key"), keys.number("last_key"), count)) {
+    for (const Int128 split : splitKeys(first, last, readersFor(rows, most))) {
       const tds::Parameter bound = number(static_cast<int64_t>(split));
       parts.push_back(rest.where(key->name, "<", bound));
       rest = whole.where(key->name, ">=", bound);
@@ -216,11 +220,24 @@ class Source : public TableSource {
 
   void checkUnchanged(const Cancellation& cancellation) {
     std::optional<Findings> now;
-    withLink(cancellation, [&](Link& link) { now = examine(link); });
+    withLink(cancellation, [&](Link& link) {
+      now = examine(link);
+      // A server would itself refuse SNAPSHOT once that is switched off, but says nothing about these.
+      if (!database_.allowsSnapshots || database_.readOnly || database_.readableReplica)
+        checkSameOptions(readDatabase(link));
+    });
     if (!now || now->entry.id != admitted_.entry.id || now->entry.columns != admitted_.entry.columns ||
         now->entry.definition != admitted_.entry.definition || now->concealment != admitted_.concealment) {
       refuseChange();
     }
+  }
+
+  void checkSameOptions(const DatabaseInfo& now) const {
+    if (now.readOnly == database_.readOnly && now.readableReplica == database_.readableReplica &&
+        now.readCommittedSnapshot == database_.readCommittedSnapshot)
+      return;
+    throw Error(ErrorKind::Transient,
+                fmt::format("the database of source {} changed its options during the load", name()));
   }
 
   [[noreturn]] void refuseChange() const {

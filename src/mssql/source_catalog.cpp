@@ -21,7 +21,8 @@ constexpr std::string_view kObject =
 
 /// Only B-trees and hash indexes have key columns.
 constexpr std::string_view kIndexColumns =
-    "SELECT i.index_id, i.type, i.is_primary_key, i.is_unique, i.is_unique_constraint, k.column_id FROM sys.indexes i JOIN "
+    "SELECT i.index_id, i.type, i.is_primary_key, i.is_unique, i.is_unique_constraint, k.column_id FROM "
+    "sys.indexes i JOIN "
     "sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id WHERE i.object_id = @id "
     "AND "
     "k.object_id = @id AND i.type IN (1, 2, 7) AND i.has_filter = 0 AND i.is_disabled = 0 AND "
@@ -45,7 +46,8 @@ void chooseKeys(const std::vector<TextRow>& rows, Dialect dialect, SourceEntry& 
     index.clustered = row.number("type") == 1;
     index.primary = row.flag("is_primary_key");
     // Babelfish does not tell that an index has a filter. A constraint never has one.
-    const bool coversAllRows = dialect == Dialect::SqlServer || index.primary || row.flag("is_unique_constraint");
+    const bool coversAllRows =
+        dialect == Dialect::SqlServer || index.primary || row.flag("is_unique_constraint");
     index.unique = index.unique && row.flag("is_unique") && coversAllRows && known && !column->nullable;
   }
   TableDesign& design = entry.design;

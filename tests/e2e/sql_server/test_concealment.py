@@ -8,7 +8,8 @@ from tests.e2e.support.jobs import Jobs, assert_says
 from tests.e2e.support.sql_server import Flavour, SqlServer
 
 POLICY = (
-    "CREATE FUNCTION dbo.is_first (@id int) RETURNS TABLE WITH SCHEMABINDING AS RETURN SELECT 1 AS ok WHERE @id = 1",
+    "CREATE FUNCTION dbo.is_first (@id int) RETURNS TABLE WITH SCHEMABINDING "
+    "AS RETURN SELECT 1 AS ok WHERE @id = 1",
     "CREATE SECURITY POLICY first_only ADD FILTER PREDICATE dbo.is_first(id) ON dbo.t",
 )
 
@@ -58,6 +59,8 @@ def test_a_masked_column_needs_unmask(
     jobs: Jobs, guarded: SqlServer, reader: tuple[str, str], mssql: SqlServer
 ) -> None:
     name, url = reader
+    assert_says(*jobs.problems(source={"url": url, "table": "outer_view"}), "GRANT VIEW DEFINITION")
+    guarded.execute(f"GRANT VIEW DEFINITION TO {name}")
     for table in ("t", "outer_view"):
         assert_says(*jobs.problems(source={"url": url, "table": table}), "card", "masked", "GRANT UNMASK")
     guarded.execute(f"GRANT UNMASK TO {name}")

@@ -129,23 +129,41 @@ def test_a_change_after_admission_stops_the_load(
     assert mssql.tables() == []
 
 
-@pytest.mark.parametrize(("quiet", "reads"), [(False, 1), (True, 2)])
+@pytest.mark.parametrize("quiet", [False, True])
 def test_only_a_quiet_table_is_read_in_ranges(
-    jobs: Jobs, mssql_source: SqlServer, mssql: SqlServer, new_proxy: NewProxy, quiet: bool, reads: int
+    jobs: Jobs,
+    mssql_source: SqlServer,
+    mssql: SqlServer,
+    new_proxy: NewProxy,
+    quiet: bool,
 ) -> None:
     count = 200_000
     mssql_source.execute(
         "CREATE TABLE t (id int NOT NULL PRIMARY KEY)", f"INSERT INTO t SELECT id FROM {ids_of(count, 3)}"
     )
-    if mssql.flavour is Flavour.BABELFISH:
-        mssql_source.execute("ANALYZE t")  # Until then, its catalog takes the table for empty.
     mssql.execute("CREATE TABLE t (id int)")
     proxy = new_proxy(mssql_source.address)
     jobs.run(source={"url": proxy.url, "quiet": quiet}, verify="count")
     assert mssql.rows("SELECT COUNT(*), COUNT(DISTINCT id), MIN(id), MAX(id) FROM t") == [
         (count, count, -1000, (count - 1) * 3 - 1000)
     ]
-    assert len({request.connection for request in proxy.requests if is_read(request)}) == reads
+    assert (len([request for request in proxy.requests if is_read(request)]) > 1) == quiet
+
+
+def test_limits_that_a_session_starts_with_are_lifted(
+    jobs: Jobs, mssql_source: SqlServer, mssql: SqlServer, new_proxy: NewProxy
+) -> None:
+    def act_as_a_logon_trigger(request: Request) -> None:
+        if request.kind == "batch" and request.sql.startswith("SET XACT_ABORT"):
+            sql, payload = request.sql.encode("utf-16-le"), request.message.payload
+            limits = "SET ROWCOUNT 1; SET TEXTSIZE 2; ".encode("utf-16-le")
+            request.message.payload = payload.replace(sql, limits + sql)
+
+    mssql_source.execute("CREATE TABLE t (s varchar(max))", "INSERT INTO t VALUES ('whole'), ('whole')")
+    proxy = new_proxy(mssql_source.address)
+    proxy.before = act_as_a_logon_trigger
+    jobs.run(source={"url": proxy.url})
+    assert mssql.column("SELECT s FROM t") == ["whole", "whole"]
 
 
 def test_a_row_beyond_the_memory_limit_is_refused(

@@ -14,7 +14,8 @@ DAY = window("seen", "2026-09-10T00:00:00Z", "2026-09-11T00:00:00Z")
 def events(mssql_source: SqlServer) -> None:
     mssql_source.execute(
         "CREATE TABLE t (id int NOT NULL, seen datetime2(3))",
-        "INSERT INTO t VALUES (1, '2026-09-09 23:59:59.999'), (2, '2026-09-10'), (3, '2026-09-11'), (4, NULL)",
+        "INSERT INTO t VALUES (1, '2026-09-09 23:59:59.999'), (2, '2026-09-10'), "
+        "(3, '2026-09-11'), (4, NULL)",
         "CREATE VIEW v AS SELECT id, seen FROM t",
     )
 

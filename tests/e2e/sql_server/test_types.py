@@ -196,7 +196,7 @@ VARIANTS: dict[str, tuple[str, Any]] = {
         "datetime:2026-09-10 12:00:00.123",
         datetime(2026, 9, 10, 12, 0, 0, 123000),
     ),
-    "CAST('01:02:03.5' AS time(3))": ("time(3):01:02:03.500", time(1, 2, 3, 500000)),
+    "CAST('01:02:03.5' AS time)": ("time(7):01:02:03.5000000", time(1, 2, 3, 500000)),
     f"CAST('{GUID}' AS uniqueidentifier)": (f"uniqueidentifier:{GUID}", UUID(GUID)),
     "CAST(0x00FF AS varbinary(4))": ("varbinary(4):00ff", b"\0\xff"),
     # The collation is SQL_Latin1_General_CP1_CI_AS.

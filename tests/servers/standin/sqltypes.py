@@ -3,7 +3,8 @@
 - Dates and times are counts of 100 ns since 0001-01-01, because PostgreSQL's own stop at microseconds.
 - A datetimeoffset is that count in UTC plus (offset in minutes + 1000) / 10000.
 - Text is bpchar, which compares without trailing spaces. It cannot hold U+0000, so `NUL` takes its place.
-- xml and hierarchyid are their text, a spatial value is `SRID;well-known text`, and a sql_variant is its wire bytes.
+- xml and hierarchyid are their text, a spatial value is `SRID;well-known text`.
+- A sql_variant is its wire bytes.
 """
 
 from dataclasses import dataclass, replace

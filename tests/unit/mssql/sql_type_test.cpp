@@ -33,9 +33,9 @@ TEST(SqlType, ReadsWhatPeopleWrite) {
 
 TEST(SqlType, RefusesTheRest) {
   for (const char* text : {"",
-                           "xml",
-                           "text",
-                           "time",
+                           "xml(1)",
+                           "text(1)",
+                           "time(8)",
                            "varchar",
                            "varchar(0)",
                            "varchar(8001)",
@@ -69,7 +69,9 @@ TEST(SqlType, ReadsTheCatalog) {
   EXPECT_EQ(sqlTypeFromCatalog("money", 8, 19, 4).value().declaration(), "money");
   EXPECT_EQ(sqlTypeFromCatalog("datetime2", 7, 23, 3).value().declaration(), "datetime2(3)");
   EXPECT_FALSE(sqlTypeFromCatalog("decimal", 17, 255, 0));
-  EXPECT_FALSE(sqlTypeFromCatalog("sql_variant", 8016, 0, 0));
+  EXPECT_EQ(sqlTypeFromCatalog("timestamp", 8, 0, 0).value().declaration(), "binary(8)");
+  EXPECT_EQ(sqlTypeFromCatalog("ntext", 16, 0, 0).value().declaration(), "ntext");
+  EXPECT_FALSE(sqlTypeFromCatalog("vector", 8016, 0, 0));
 }
 
 TEST(SqlType, HasTheDocumentedRanges) {

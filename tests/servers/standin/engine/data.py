@@ -38,6 +38,7 @@ def select(scope: Scope, query: Query) -> int:
     if query.first.variables:
         return _assign(scope, query)
     sql, count = f"SELECT {', '.join(map(_fetched, result.columns))} FROM ({result.sql}) q", 0
+    sql += f" LIMIT {session.settings.rowcount or 'ALL'}"
     stream = cast(
         Generator[Any, None, None], session.postgres.cursor().stream(sql.encode(), size=_ROWS_AT_ONCE)
     )

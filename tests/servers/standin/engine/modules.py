@@ -46,7 +46,8 @@ def create_function(session: Session, path: Path, _parameter: str, _body: Query,
 
 def create_policy(session: Session, name: str, function: Path, column: str, path: Path) -> None:
     table = altered(session, path)
-    source = f"SELECT definition FROM sys.predicate_functions WHERE name = {quoted(stored_name(session, function))}"
+    stored = quoted(stored_name(session, function))
+    source = f"SELECT definition FROM sys.predicate_functions WHERE name = {stored}"
     policy = {"name": name, "function": session.scalar(source), "column": column}
     session.run(f"COMMENT ON TABLE {table.sql} IS {note(**table.facts, policy=policy)}")
 

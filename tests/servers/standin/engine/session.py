@@ -33,6 +33,7 @@ class Settings:
     fmtonly: bool = False
     implicit_transactions: bool = False
     lock_timeout: int = -1
+    rowcount: int = 0  # Limits only SELECT here.
     isolation: str = "read committed"
     identity_insert: int = 0  # The table's id.
 

@@ -193,11 +193,7 @@ class StatementParser(DefinitionParser):
             return ("set", ["isolation"], self.expect(*_ISOLATION))
         if self.accept("identity_insert"):
             return ("identity insert", self.path(), self.expect("on", "off") == "on")
-        if self.accept("rowcount"):
-            if self.integer():
-                raise unsupported("SET ROWCOUNT with a limit")
-            return ("set", [], 0)
-        if option := self.accept("lock_timeout", "textsize", "datefirst"):
+        if option := self.accept("lock_timeout", "textsize", "rowcount", "datefirst"):
             return ("set", [option], self.integer())
         if option := self.accept("dateformat", "language", "deadlock_priority"):
             return ("set", [option], self.name() if self.sees_name() else self.integer())

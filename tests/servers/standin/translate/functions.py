@@ -66,12 +66,14 @@ _TEMPLATES = {
         "s.name", "schemas s, sys.objects", "schema_id = s.schema_id AND object_id", INT, SYSNAME
     ),
     ("object_definition", 1): Template(
-        "SELECT note->>'definition' FROM sys.relations WHERE id = {0} AND sys.permitted(id, 'VIEW DEFINITION')",
+        "SELECT note->>'definition' FROM sys.relations WHERE id = {0} "
+        "AND sys.permitted(id, 'VIEW DEFINITION')",
         _TEXT,
         (INT,),
     ),
     ("databasepropertyex", 2): Template(
-        f"SELECT CASE is_read_only WHEN 1 THEN 'READ_ONLY' ELSE 'READ_WRITE' END {_THIS_DATABASE} AND name = {{0}}::bpchar COLLATE sys.ci_as AND lower({{1}}) = 'updateability'",
+        f"SELECT CASE is_read_only WHEN 1 THEN 'READ_ONLY' ELSE 'READ_WRITE' END {_THIS_DATABASE} "
+        "AND name = {0}::bpchar COLLATE sys.ci_as AND lower({1}) = 'updateability'",
         SYSNAME,
         (_TEXT, _TEXT),
     ),
