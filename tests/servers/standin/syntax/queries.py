@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ..errors import SqlError
-from ..sqltypes import MAX, SqlType, sql_type
+from ..sqltypes import CLR_TYPES, MAX, SqlType, sql_type
 from .tokens import Tokens
 from .tree import Node, Ordering, Query, Select
 
@@ -126,7 +126,7 @@ class QueryParser(Tokens):
         if token.kind == "word" and self.peek(1).key == "(" and (self.sees_name() or token.key == "coalesce"):
             return self._call()
         path = self.path()
-        if self.accept("::"):
+        if path[0].lower() in CLR_TYPES and self.accept("::"):
             return ("call", f"{path[0]}::{self.name()}".lower(), self.enclosed_list(self.scalar))
         if self.accept("( )") or path[-1] == "STSrid":
             return ("call", f".{path[-1].lower()}", [("column", path[:-1])])
