@@ -1,0 +1,3 @@
+"""Fixtures for loads into ClickHouse."""
+
+from tests.e2e.clickhouse.copies import copies  # noqa: F401
