@@ -43,8 +43,11 @@ TableDesign designOf(const TableInfo& table, const std::vector<SourceColumn>& co
   TableDesign design{.partitionBy = table.partitionKey};
   bool onlyColumns = true;
   for (const std::string_view item : splitList(table.sortingKey)) {
+    // Newer servers keep the parentheses of `ORDER BY (id)`.
+    const std::string_view name =
+        item.starts_with('(') && item.ends_with(')') ? item.substr(1, item.size() - 2) : item;
     const auto column = std::ranges::find_if(
-        columns, [&](const SourceColumn& one) { return item == one.name || item == quoteName(one.name); });
+        columns, [&](const SourceColumn& one) { return name == one.name || name == quoteName(one.name); });
     onlyColumns = onlyColumns && column != columns.end();
     design.orderBy.emplace_back(column == columns.end() ? item : column->name);
     if (onlyColumns) design.key.push_back(column->name);

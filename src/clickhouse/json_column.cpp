@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view kInString = R"((?:[^"\\]|\\.)*)";
 
 /// The type with String for every single value in it. Nothing if there is none such.
-std::optional<std::string> withTextLeaves(std::string_view type) {
+std::optional<std::string> withTextLeaves(std::string_view type, bool& holdsDocument) {
   static const std::map<std::string_view, std::string_view> kGeometry = {
       {"Point", "Tuple(Float64, Float64)"}, {"Ring", "Array(Point)"},
       {"LineString", "Array(Point)"},       {"Polygon", "Array(Ring)"},
@@ -22,8 +22,9 @@ std::optional<std::string> withTextLeaves(std::string_view type) {
   const std::optional<DataType> parsed = parseDataType(type);
   if (!parsed) return std::nullopt;
   const TypeCall call(parsed->bareName);
+  holdsDocument = holdsDocument || call.name == "JSON";
   if (!parsed->nested || call.name == "JSON") return parsed->type.nullable ? "Nullable(String)" : "String";
-  if (kGeometry.contains(call.name)) return withTextLeaves(kGeometry.at(call.name));
+  if (kGeometry.contains(call.name)) return withTextLeaves(kGeometry.at(call.name), holdsDocument);
   const bool hasFields = call.name == "Tuple" || call.name == "Nested";
   if (parsed->type.nullable || (!hasFields && call.name != "Array" && call.name != "Map"))
     return std::nullopt;
@@ -32,7 +33,7 @@ std::optional<std::string> withTextLeaves(std::string_view type) {
   for (const std::string_view element : call.arguments) {
     const size_t nameEnd = element.starts_with('`') ? quotedLength(element) : element.find_first_of(" (");
     const size_t typeStart = nameEnd < element.size() && element[nameEnd] == ' ' ? nameEnd + 1 : 0;
-    const std::optional<std::string> leaves = withTextLeaves(element.substr(typeStart));
+    const std::optional<std::string> leaves = withTextLeaves(element.substr(typeStart), holdsDocument);
     if (!leaves) return std::nullopt;
     appendItem(elements, std::string(element.substr(0, typeStart)) + *leaves);
   }
@@ -59,14 +60,16 @@ std::string tokensOf(const std::string& json) {
 }  // namespace
 
 bool JsonColumn::canFill(std::string_view type) {
-  return withTextLeaves(type).has_value();
+  bool holdsDocument = false;
+  return withTextLeaves(type, holdsDocument).has_value();
 }
 
 JsonColumn::JsonColumn(std::string_view name, std::string_view type) : text_(quoteName(name)) {
-  const std::string leaves = withTextLeaves(type).value();
+  bool holdsDocument = false;
+  const std::string leaves = withTextLeaves(type, holdsDocument).value();
   const bool isDocument = leaves == "String" || leaves == "Nullable(String)";
   // A document inside takes the types of its values from their form, so its numbers must stay numbers.
-  const std::string json = type.find("JSON") == std::string_view::npos ? withQuotedNumbers(text_) : text_;
+  const std::string json = holdsDocument ? text_ : withQuotedNumbers(text_);
   value_ = fmt::format("CAST({}, {})",
                        isDocument ? text_ : fmt::format("JSONExtract({}, {})", json, quoteText(leaves)),
                        quoteText(type));

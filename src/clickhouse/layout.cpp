@@ -13,6 +13,12 @@ namespace {
 constexpr std::string_view kStageSettings =
     "index_granularity_bytes = 1048576, non_replicated_deduplication_window = 1000";
 
+std::string lineageSql(LineageValue value, const RunRecord& run) {
+  if (value == LineageValue::PublicationTime) return "now64(6)";
+  if (value == LineageValue::RunUlid) return quoteText(ulidOf(run));
+  return fmt::format("fromUnixTimestamp64Nano(toInt64({}))", run.startedAt.nanos);
+}
+
 }  // namespace
 
 TableName stageTable(const std::string& runKey, uint32_t stage) {
@@ -54,13 +60,19 @@ std::string Layout::stagedNames() const {
   return names;
 }
 
-Query Layout::insertStatement(const TableName& into, std::span<const TableName> stages) const {
+Query Layout::insertStatement(const TableName& into, std::span<const TableName> stages,
+                              const RunRecord& run) const {
+  std::string names = stagedNames();
   std::string values;
   for (const Staged& column : staged)
     appendItem(values, column.type.nested ? JsonColumn(column.name, column.declaredType).value()
                                           : quoteName(column.name));
-  return {fmt::format("INSERT INTO {} ({}) SELECT {} FROM {}", quoteTable(into), stagedNames(), values,
-                      unionOf(stages))};
+  for (const auto& [name, value] : lineage) {
+    appendItem(names, quoteName(name));
+    appendItem(values, lineageSql(value, run));
+  }
+  return {
+      fmt::format("INSERT INTO {} ({}) SELECT {} FROM {}", quoteTable(into), names, values, unionOf(stages))};
 }
 
 std::vector<CatalogColumn> readColumns(Link& link, const TableName& name) {

@@ -8,6 +8,7 @@
 #include "clickhouse/catalog.h"
 #include "clickhouse/data_type.h"
 #include "clickhouse/link.h"
+#include "ports/lineage.h"
 #include "ports/staged_sink.h"
 
 namespace waybill::clickhouse {
@@ -36,6 +37,7 @@ struct Layout {
   TableName table;                 ///< With its database.
   std::optional<TableInfo> found;  ///< As admitted. Unset if the table is to be created.
   std::vector<Staged> staged;      ///< One for each request.
+  std::vector<std::pair<std::string, LineageValue>> lineage;  ///< The columns that the publication fills.
   bool windowed = false;
   /// The stages are built like the target, which then is a MergeTree with no partition key and no TTL. So
   /// `ATTACH PARTITION tuple() FROM` can link their parts. Otherwise they hold only the staged columns.
@@ -50,7 +52,7 @@ struct Layout {
   /// Creates a stage, unless it exists.
   std::string createStageStatement(const TableName& name) const;
   /// Copies the rows of these stages, at least one, into a table that is like the target.
-  Query insertStatement(const TableName& into, std::span<const TableName> stages) const;
+  Query insertStatement(const TableName& into, std::span<const TableName> stages, const RunRecord& run) const;
 };
 
 /// A column of a table that exists.

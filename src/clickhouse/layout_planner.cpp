@@ -23,6 +23,10 @@ bool canLinkPartsTo(const TableInfo& table) {
          table.engineClause.find(" SETTINGS ") != std::string::npos;
 }
 
+std::string asOneExpression(const std::string& list) {
+  return splitList(list).size() > 1 ? fmt::format("({})", list) : list;
+}
+
 class Planner {
  public:
   Planner(Link& link, Layout& layout, Problems& problems)
@@ -47,12 +51,13 @@ class Planner {
     const std::string partitionClause =
         design.partitionBy.empty()
             ? ""
-            : "\nPARTITION BY " + keyExpression(design.partitionBy, "partition_by", keyTakesNull);
+            : "\nPARTITION BY " +
+                  asOneExpression(keyExpression(design.partitionBy, "partition_by", keyTakesNull));
     const std::string engine = design.engine.empty() ? "MergeTree" : design.engine;
-    layout_.definition =
-        fmt::format("(\n{}\n)\nENGINE = {}{}\nORDER BY {}\nSETTINGS {}{}", definitions, engine,
-                    partitionClause, sortingKey.empty() ? "tuple()" : "(" + sortingKey + ")",
-                    kDurableSettings, keyTakesNull ? ", allow_nullable_key = 1" : "");
+    if (sortingKey.empty()) sortingKey = "tuple()";
+    layout_.definition = fmt::format("(\n{}\n)\nENGINE = {}{}\nORDER BY {}\nSETTINGS {}{}", definitions,
+                                     engine, partitionClause, asOneExpression(sortingKey), kDurableSettings,
+                                     keyTakesNull ? ", allow_nullable_key = 1" : "");
     layout_.linksStages =
         (engine == "MergeTree" || engine == "MergeTree()") && design.partitionBy.empty() && !stagesJson();
     layout_.plan.createStatement = layout_.createStatement(layout_.table);
@@ -76,7 +81,8 @@ class Planner {
     for (const CatalogColumn& column : columns) {
       if (!supplied.contains(&column)) planUnsupplied(column);
     }
-    layout_.linksStages = canLinkPartsTo(layout_.found.value()) && storesAll && !stagesJson();
+    layout_.linksStages =
+        canLinkPartsTo(layout_.found.value()) && storesAll && !stagesJson() && layout_.lineage.empty();
     layout_.plan.shape = shapeOf(columns);
   }
 
@@ -148,7 +154,7 @@ class Planner {
             fmt::format("`{}` has {}, which is neither a loaded column nor an expression of them", option,
                         quoteForMessage(item)));
     takesNull = takesNull || (row && row->text("type").find("Nullable(") != std::string::npos);
-    return splitList(item).size() > 1 ? fmt::format("({})", item) : item;
+    return item;
   }
 
   void refuseMissing(const ColumnRequest& request) {
@@ -178,6 +184,13 @@ class Planner {
   void planUnsupplied(const CatalogColumn& column) {
     if (column.isComputed() || column.defaultKind == "EPHEMERAL") return;
     const std::optional<DataType> type = parseDataType(column.declaredType);
+    if (isLineageName(column.name)) {
+      const LineageColumn lineage{column.name, type ? std::optional(type->type) : std::nullopt,
+                                  !column.defaultKind.empty()};
+      if (const auto value = planLineage(layout_.table, lineage, layout_.plan, problems_))
+        layout_.lineage.emplace_back(column.name, *value);
+      return;
+    }
     if (!column.defaultKind.empty() || (type && type->type.nullable)) {
       layout_.plan.notes.push_back(
           fmt::format("Column {} is not in the source, and takes its default.", column.name));

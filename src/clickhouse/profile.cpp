@@ -124,7 +124,7 @@ bool mentions(const Error& error, std::string_view text) {
 /// system.settings and getSetting show 0.
 Settings readPaging(HttpClient& client, const Cancellation& cancellation) {
   Settings paging;
-  for (const auto& row : queryText(client, {"EXPLAIN actions = 1 SELECT 1"}, 1, cancellation)) {
+  for (const auto& row : queryUncached(client, {"EXPLAIN actions = 1 SELECT 1"}, 1, cancellation)) {
     const std::string& line = row[0];
     const size_t number = line.find_last_not_of("0123456789") + 1;
     if (number == line.size() || line[number] == '0') continue;

@@ -28,7 +28,7 @@ ROWS = """SELECT toUInt32(number) AS id, toDate('2026-01-01') + intDiv(number, 2
             {"order_by": ["`n, m` + 1"], "partition_by": "toYear(day)"},
             ("MergeTree", "`n, m` + 1", "toYear(day)"),
         ),
-        ("ORDER BY id", {"engine": "ReplacingMergeTree(day)"}, ("ReplacingMergeTree", "id", "")),
+        ("ORDER BY (id)", {"engine": "ReplacingMergeTree(day)"}, ("ReplacingMergeTree", "id", "")),
     ],
 )
 def test_keys_and_engine(copies: Copies, source: str, sink: Keys, expected: tuple[str, ...]) -> None:
@@ -47,7 +47,7 @@ def test_the_key_follows_a_renamed_column(copies: Copies) -> None:
 
 def test_the_plan_shows_the_statement_and_writes_nothing(copies: Copies) -> None:
     copies.select(ROWS, "ENGINE = MergeTree ORDER BY id")
-    assert_says(copies.jobs.plan().stdout, "CREATE TABLE", "`n, m` Nullable(UInt8)", "ORDER BY (`id`)")
+    assert_says(copies.jobs.plan().stdout, "CREATE TABLE", "`n, m` Nullable(UInt8)", "ORDER BY `id`")
     assert copies.target.tables() == []
 
 

@@ -12,6 +12,7 @@ ROWS = "SELECT toInt32(number) AS id, toString(number) AS name FROM numbers(5)"
     "design",
     [
         "ORDER BY (twice, id) SETTINGS fsync_after_insert = 0, non_replicated_deduplication_window = 5",
+        "ORDER BY (id)",
         "PARTITION BY twice % 4 ORDER BY id",
         "ORDER BY id TTL toDate('2100-01-01') + id",
     ],
@@ -72,3 +73,18 @@ def test_mismatches_are_refused_together_with_statements_that_work(copies: Copie
     copies.target.execute("ALTER TABLE t DROP COLUMN d")
     copies.jobs.run(columns={"a": {"exclude": True}, "d": {"exclude": True}})
     assert copies.target.rows("SELECT a, b, c, toString(e) FROM t") == [(1, 2, "x", "1970-01-01")]
+
+
+def test_dpones_lineage_columns_are_filled(copies: Copies) -> None:
+    copies.select(ROWS)
+    copies.target.execute(
+        "CREATE TABLE t (id Int32, name String, __dpone__loaded_at DateTime64(6), __dpone__load_id String,"
+        f" __dpone__extracted_at DateTime, __dpone__op Nullable(String)) {UNSORTED}"
+    )
+    before = copies.target.scalar("SELECT toUInt32(now())")
+    copies.jobs.run(source=chunking(2, {"max_rows": 2}))
+    times = f"[toDateTime({before}), __dpone__extracted_at, __dpone__loaded_at, now64(6)]"
+    assert copies.target.rows(
+        "SELECT DISTINCT arraySort(times) = times, match(__dpone__load_id, '^0[0-9A-Z]{25}$'), __dpone__op"
+        f" FROM (SELECT *, {times} AS times FROM t)"
+    ) == [(1, 1, None)]
