@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "ports/staged_sink.h"
+#include "ports/change_sink.h"
+#include "ports/change_source.h"
 #include "ports/table_source.h"
 
 namespace waybill {
@@ -44,6 +45,27 @@ class Server {
   virtual std::vector<TableName> listTables(const std::string& schema, const Cancellation& cancellation) = 0;
   virtual std::unique_ptr<TableSource> source(SourceOptions options, const Cancellation& cancellation) = 0;
   virtual std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) = 0;
+
+  // Each of these gives null if the database has none.
+
+  virtual std::unique_ptr<ChangeSource> changeSource(const ChangeSourceOptions& /*options*/,
+                                                     const Cancellation& /*cancellation*/) {
+    return nullptr;
+  }
+  virtual std::unique_ptr<OffsetStore> offsetStore(const OffsetOptions& /*options*/,
+                                                   const Cancellation& /*cancellation*/) {
+    return nullptr;
+  }
+  virtual std::unique_ptr<ChangeSink> changeSink(const ChangeSinkOptions& /*options*/,
+                                                 const Cancellation& /*cancellation*/) {
+    return nullptr;
+  }
+  virtual std::unique_ptr<Replayer> replayer(const Cancellation& /*cancellation*/) { return nullptr; }
+  /// The checkpoints of the mirrors in `schema`.
+  virtual std::vector<std::string> listCheckpoints(const std::string& /*schema*/,
+                                                   const Cancellation& /*cancellation*/) {
+    return {};
+  }
 };
 
 }  // namespace waybill

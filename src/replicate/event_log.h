@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ports/change_source.h"
+#include "replicate/replicate_job.h"
+
+namespace waybill::replicate {
+
+/// Whose events a log's rows are.
+struct LogIdentity {
+  std::string pipeline;
+  Backend backend = Backend::Cdc;
+  TableName source;
+  TableName target;
+
+  std::string routeId() const;
+  std::string streamId() const;
+};
+
+/// The columns of a table's changes, as its events name them.
+struct LoggedColumns {
+  std::vector<std::string> names;
+  std::vector<ColumnType> types;
+  std::vector<size_t> key;
+};
+
+/// Turns changes into the rows of a log, in the format of docs/change-log.md. One thread.
+class EventLog {
+ public:
+  /// The log's own columns.
+  static const SourceTable& table();
+
+  static std::unique_ptr<EventLog> make(const LogIdentity& identity, const LoggedColumns& columns);
+  virtual ~EventLog() = default;
+
+  /// Leaves out those of the next changes that another tool has logged, as `ChangeSink::eventsBeyond` gives
+  /// them.
+  virtual void skip(const std::vector<TextRow>& events) = 0;
+  /// Calls `emit` with rows of `table()`, a bounded number at a time. Throws BadValue.
+  virtual void format(const Changes& changes, const ChangeSource& source,
+                      const std::function<void(const Batch&)>& emit) = 0;
+  /// A source of `table()` with an event for each row that `rows` gives for `request`. `rows` is admitted.
+  /// `position` is called once the read has begun. The arguments and this object must outlive the result.
+  virtual std::unique_ptr<TableSource> eventsOf(TableSource& rows, ReadRequest request,
+                                                std::function<std::string()> position) = 0;
+};
+
+}  // namespace waybill::replicate
