@@ -8,6 +8,7 @@ import pymysql
 import pytds
 from clickhouse_connect.driver.exceptions import DatabaseError
 
+from tests.e2e.recovery.targets import may_write
 from tests.e2e.support.database import Database
 from tests.e2e.support.mariadb import MariaDb
 from tests.e2e.support.proxy import Request
@@ -48,7 +49,7 @@ class Reader:
 
     def __call__(self, request: Request) -> None:
         """An `after` hook."""
-        if request.sql and not request.sql.startswith(("SELECT", "SET")):
+        if may_write(request.sql):
             self.look()
 
     def look(self) -> None:

@@ -7,12 +7,18 @@ from typing import Any
 
 import pytest
 
-from tests.e2e.recovery.targets import CREATE_EVENTS, is_commit, is_insert_from_stages, names_state
+from tests.e2e.recovery.targets import (
+    CREATE_EVENTS,
+    is_chunk_commit,
+    is_commit,
+    is_insert_from_stages,
+    names_state,
+)
 from tests.e2e.support import jobs
 from tests.e2e.support.database import Database, Route
 from tests.e2e.support.journal import Journal
 from tests.e2e.support.manifests import ManifestWriter
-from tests.e2e.support.proxy import WAIT_SECONDS, FaultProxy, Pause, Request, is_bulk
+from tests.e2e.support.proxy import WAIT_SECONDS, FaultProxy, Pause, Request
 from tests.e2e.support.waybill import Argument, Running, Waybill
 
 Row = tuple[int, date, str | None]
@@ -133,9 +139,16 @@ class Scene:
     def is_commit(self, request: Request) -> bool:
         return is_commit(request, self.target.requests)
 
+    def is_chunk_commit(self, request: Request) -> bool:
+        return is_chunk_commit(request, self.target.requests)
+
     def hold(self, job: Command, point: str) -> tuple[Running, Pause]:
         """Starts the job and keeps it waiting for the reply that takes it past `point`."""
-        matchers = {"staging": is_bulk, "inserted": is_insert_from_stages, "published": self.is_commit}
+        matchers = {
+            "staging": self.is_chunk_commit,
+            "inserted": is_insert_from_stages,
+            "published": self.is_commit,
+        }
         pause = self.target.pause_after(matchers.get(point) or names_state(point))
         running = self.waybill.start(*job)
         pause.wait_until_reached()

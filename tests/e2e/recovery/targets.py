@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from tests.e2e.support.proxy import Request
+from tests.e2e.support.proxy import Request, is_bulk
 
 Matcher = Callable[[Request], bool]
 
@@ -21,6 +21,12 @@ def carries(request: Request, text: str) -> bool:
         spelling in part
         for spelling in (text.encode(), text.encode("utf-16-le"))
         for part in (request.message.raw, request.message.payload)
+    )
+
+
+def may_write(sql: str) -> bool:
+    return bool(
+        re.search(r"\b(CREATE|DROP|TRUNCATE|ALTER|INSERT|UPDATE|DELETE|RENAME|EXCHANGE|COMMIT)\b", sql)
     )
 
 
@@ -42,7 +48,7 @@ def is_stage_drop(request: Request) -> bool:
 
 
 def is_insert_from_stages(request: Request) -> bool:
-    return request.sql.startswith("INSERT INTO") and bool(re.search(r"FROM \S*stage_", request.sql))
+    return bool(re.search(r"INSERT INTO .*FROM \S*stage_", request.sql))
 
 
 def is_journal_write(request: Request, table: str = "runs") -> bool:
@@ -54,10 +60,18 @@ def names_state(state: str) -> Matcher:
     return lambda request: is_journal_write(request) and carries(request, state)
 
 
+def is_chunk_commit(request: Request, earlier: list[Request]) -> bool:
+    """Whether this is the request that makes a chunk's rows stay. Only MariaDB needs a second one."""
+    before = [each for each in earlier[: request.number - 1] if each.connection == request.connection]
+    if request.kind == "query":
+        return request.sql == "COMMIT" and is_bulk(before[-1])
+    return is_bulk(request) and not (before and before[-1].kind == "query")
+
+
 def is_commit(request: Request, earlier: list[Request]) -> bool:
     """Whether this is the request that makes the new rows visible."""
-    if re.match(r"(EXCHANGE TABLES|RENAME TABLE) .*`events`", request.sql):
+    if re.search(r"(EXCHANGE TABLES|RENAME TABLE) .*`events`", request.sql):
         return True
-    return "COMMIT" in request.sql and any(
+    return request.sql.startswith("COMMIT") and any(
         each.connection == request.connection and is_journal_write(each, "receipts") for each in earlier
     )

@@ -8,6 +8,7 @@ import pytest
 from tests.e2e.recovery.fault_tally import PROPERTY
 from tests.e2e.recovery.scene import RING, Scene
 from tests.e2e.recovery.sweep import FIRST_LOAD, KINDS, VARIANTS, Position, Sweep
+from tests.e2e.recovery.targets import may_write
 from tests.e2e.support.database import ROUTES
 
 Record = Callable[[str, object], None]
@@ -45,8 +46,9 @@ def kill_at_random(sweep: Sweep, kills: int, seed: str, record: Record) -> None:
 
 
 def writes(sweep: Sweep) -> list[Position]:
-    verbs = ("CREATE", "DROP", "ALTER", "INSERT", "UPDATE", "DELETE", "RENAME", "EXCHANGE", "COMMIT")
-    return [each for each in sweep.positions if each.request.split(" ", 1)[1].startswith(verbs)]
+    return [
+        each for each in sweep.positions if may_write(each.request) and not each.request.startswith("prepare")
+    ]
 
 
 @every_route

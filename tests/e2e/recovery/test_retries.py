@@ -33,7 +33,7 @@ def test_a_chunk_is_sent_again_from_the_same_bytes(scene: Scene) -> None:
 
 
 def test_a_chunk_whose_reply_was_lost_is_not_sent_again(scene: Scene) -> None:
-    scene.target.after = on_bulk(None, Cut())
+    scene.target.pause_after(scene.is_chunk_commit).release(Cut())
     assert scene.run(scene.job())["retries"] == 1
     assert len(bulk_payloads(scene)) == 6
     scene.assert_settled(NEW, receipts=1)
