@@ -31,7 +31,7 @@ def may_write(sql: str) -> bool:
 
 
 def is_source_read(request: Request) -> bool:
-    return bool(re.search(r"^SELECT [`\[]id[`\]]", request.sql))
+    return bool(re.search(r"(^|; )SELECT [`\[]id[`\]]", request.sql))
 
 
 def is_source_catalog_read(request: Request) -> bool:
@@ -73,5 +73,6 @@ def is_commit(request: Request, earlier: list[Request]) -> bool:
     if re.search(r"(EXCHANGE TABLES|RENAME TABLE) .*`events`", request.sql):
         return True
     return request.sql.startswith("COMMIT") and any(
-        each.connection == request.connection and is_journal_write(each, "receipts") for each in earlier
+        each.connection == request.connection and is_journal_write(each, "receipts")
+        for each in earlier[: request.number]
     )

@@ -1,9 +1,11 @@
 """When COMMIT goes unanswered, the journal and the receipt decide."""
 
+import re
+
 import pytest
 
 from tests.e2e.recovery.scene import NEW, OLD, Scene
-from tests.e2e.recovery.targets import is_insert_from_stages, names_state
+from tests.e2e.recovery.targets import names_state
 from tests.e2e.support.proxy import Cut, Request
 
 
@@ -13,20 +15,20 @@ def test_the_same_process_finds_out(scene: Scene, side: str, transactions: int) 
     pause.release(Cut())
 
     scene.run(scene.job())
-    assert sum(map(is_insert_from_stages, scene.target.requests)) == transactions
+    assert sum(map(scene.is_commit, scene.target.requests)) == transactions
     scene.assert_settled(NEW, receipts=1)
 
 
 @pytest.mark.parametrize(("side", "recovery"), [("before", "resumed"), ("after", "finished")])
 def test_an_unknown_outcome_is_decided_by_the_next_run(scene: Scene, side: str, recovery: str) -> None:
-    """From COMMIT on, nothing reaches the server but the attempt to note that the outcome is unknown."""
+    """From COMMIT on, nothing reaches the journal but the attempt to note that the outcome is unknown."""
     committing = False
 
     def before(request: Request) -> Cut | None:
         nonlocal committing
         if committing:
-            is_session_setup = request.kind != "rpc" or "applock" in request.sql
-            return None if is_session_setup or names_state("outcome-unknown")(request) else Cut()
+            is_journal = re.search(r"waybill`?\.`?(runs|receipts)", request.sql)
+            return Cut() if is_journal and not names_state("outcome-unknown")(request) else None
         committing = scene.is_commit(request)
         return Cut() if committing and side == "before" else None
 
