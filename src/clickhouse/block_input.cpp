@@ -1,6 +1,9 @@
 #include "clickhouse/block_input.h"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <new>
 
 #include "core/error.h"
 #include "core/number_text.h"
@@ -13,18 +16,26 @@ constexpr size_t kReadBytes = size_t{256} * 1024;
 }  // namespace
 
 BlockInput::BlockInput(std::unique_ptr<ByteStream> stream, size_t maxBlockBytes)
-    : stream_(std::move(stream)), limit_(maxBlockBytes) {
-  buffer_.reserve(limit_ + 4 * kReadBytes);
+    : stream_(std::move(stream)), limit_(maxBlockBytes), buffer_(nullptr, Unmap{limit_ + 5 * kReadBytes}) {
+  // Unlike malloc, this succeeds on a machine that has less memory than the limit.
+  void* const memory = mmap(nullptr, buffer_.get_deleter().size, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  buffer_.reset(static_cast<char*>(memory));
+}
+
+void BlockInput::Unmap::operator()(char* memory) const {
+  munmap(memory, size);
 }
 
 bool BlockInput::readMore() {
-  const size_t size = stream_->read(buffer_.data() + end_, kReadBytes);
+  const size_t size = stream_->read(buffer_.get() + end_, kReadBytes);
   end_ += size;
   return size > 0;
 }
 
 bool BlockInput::startBlock() {
-  std::memmove(buffer_.data(), buffer_.data() + next_, end_ - next_);
+  std::memmove(buffer_.get(), buffer_.get() + next_, end_ - next_);
   end_ -= next_;
   next_ = 0;
   return end_ > 0 || readMore();
@@ -45,7 +56,7 @@ const char* BlockInput::take(uint64_t count, size_t width) {
     if (!readMore()) throw Error(ErrorKind::Transient, "the reply ended in the middle of a block");
   }
   next_ += count * width;
-  return buffer_.data() + next_ - count * width;
+  return buffer_.get() + next_ - count * width;
 }
 
 uint64_t BlockInput::takeVarint() {
@@ -64,7 +75,7 @@ std::string_view BlockInput::takeString() {
 }
 
 void BlockInput::takeStrings(std::string_view* out, size_t count) {
-  const char* const data = buffer_.data();
+  const char* const data = buffer_.get();
   for (size_t i = 0; i < count;) {
     // While a string with a one-byte length cannot pass the end, it needs no check of its own.
     size_t next = next_;
@@ -87,7 +98,7 @@ std::string_view BlockInput::tail(bool readOn) {
     // The server cuts the connection after its message, and the message is all that is wanted here.
   }
   const size_t size = std::min<size_t>(end_, size_t{32} * 1024);
-  return {buffer_.data() + end_ - size, size};
+  return {buffer_.get() + end_ - size, size};
 }
 
 }  // namespace waybill::clickhouse

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "clickhouse/byte_stream.h"
-#include "core/buffer.h"
 
 namespace waybill::clickhouse {
 
@@ -33,12 +32,17 @@ class BlockInput {
   std::string_view tail(bool readOn);
 
  private:
+  struct Unmap {
+    size_t size;
+    void operator()(char* memory) const;
+  };
+
   /// False at the end of the stream.
   bool readMore();
 
   std::unique_ptr<ByteStream> stream_;
   size_t limit_;
-  Buffer buffer_;
+  std::unique_ptr<char, Unmap> buffer_;
   size_t next_ = 0;
   size_t end_ = 0;
 };

@@ -6,6 +6,7 @@
 #include "clickhouse/block_input.h"
 #include "clickhouse/data_type.h"
 #include "core/batch.h"
+#include "core/buffer.h"
 
 namespace waybill::clickhouse {
 

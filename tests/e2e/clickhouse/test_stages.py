@@ -108,3 +108,17 @@ def test_more_data_than_the_limit_passes_within_it(
     running.wait()
     assert copies.target.scalar("SELECT sum(length(s)) FROM t") == total
     assert 4 * MIB < peak <= limit
+
+
+@pytest.mark.parametrize(("outcome", "code"), [("0", 0), ("throwIf(id = 7 + pause, 'too late')", 1)])
+def test_a_slow_insert_is_not_taken_for_a_dead_server(copies: Copies, outcome: str, code: int) -> None:
+    copies.select("SELECT number AS id FROM numbers(8)")
+    copies.target.execute(
+        f"CREATE TABLE t (id UInt64, pause UInt8 DEFAULT sleepEachRow(0.4), outcome UInt8 DEFAULT {outcome})"
+        " ENGINE = MergeTree PARTITION BY id ORDER BY id"
+    )
+    one_by_one = "setting.max_threads=1&setting.min_insert_block_size_rows=1&setting.max_insert_threads=1"
+    sink = {"url": f"{copies.target.url}?timeout=2&{one_by_one}"}
+    result = copies.jobs.run(source=chunking(1, {"max_rows": 1}), sink=sink, expect=code)
+    assert ("too late" in result.stderr) == (code == 1)
+    assert copies.target.scalar("SELECT count() FROM t") == (0 if code else 8)
