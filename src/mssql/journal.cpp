@@ -2,18 +2,19 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/error.h"
 #include "mssql/journal_tables.h"
 #include "mssql/sql.h"
+#include "ports/table_journal.h"
 
 namespace waybill::mssql {
 namespace {
 
 using std::chrono::milliseconds;
 
-constexpr std::string_view kOfTarget = "target_schema = @p1 AND target_table = @p2";
 /// A stage that stays locked belongs to a paused process, and is left for a later run to drop.
 constexpr milliseconds kDropWait{5000};
 /// Longer than anyone's look at whether an owner is connected.
@@ -21,20 +22,14 @@ constexpr milliseconds kPresenceWait{1000};
 /// Babelfish crashes when a fifth application lock times out in one session.
 constexpr int kRefusalsPerSession = 2;
 
-std::string presenceLock(const std::string& runKey, int64_t fence) {
-  return fmt::format("waybill:run:{}:{}", runKey, fence);
-}
-
-template <class T>
-std::optional<T> firstOf(std::vector<T> items) {
-  return items.empty() ? std::nullopt : std::optional(std::move(items[0]));
-}
-
-class SqlServerJournal : public Journal {
+class SqlServerJournal : public TableJournal {
  public:
   SqlServerJournal(LinkPool& pool, TableName target, milliseconds lockTimeout,
                    const Cancellation& cancellation)
-      : pool_(pool), target_(std::move(target)), lockTimeout_(lockTimeout), cancellation_(&cancellation) {}
+      : TableJournal(std::move(target)),
+        pool_(pool),
+        lockTimeout_(lockTimeout),
+        cancellation_(&cancellation) {}
 
   ~SqlServerJournal() override { pool_.put(std::move(link_)); }
   SqlServerJournal(const SqlServerJournal&) = delete;
@@ -55,82 +50,16 @@ class SqlServerJournal : public Journal {
   }
 
   void lockClaims() override {
-    link().lock(tableLockName("claim", target_), LockOwner::Session, lockTimeout_,
+    link().lock(tableLockName("claim", target()), LockOwner::Session, lockTimeout_,
                 "another run of this table");
   }
 
-  void unlockClaims() override { link().unlock(tableLockName("claim", target_)); }
-
-  std::vector<RunRecord> runs(size_t closedRuns) override {
-    std::vector<RunRecord> runs =
-        selectRuns(link(), "", fmt::format("{} AND is_closed = 0", kOfTarget), ofTarget());
-    if (closedRuns == 0) return runs;
-    const auto closed = selectRuns(link(), fmt::format("TOP ({})", closedRuns),
-                                   fmt::format("{} AND is_closed = 1", kOfTarget), ofTarget());
-    runs.insert(runs.end(), closed.begin(), closed.end());
-    return runs;
-  }
-
-  bool ownerIsConnected(const RunRecord& run, milliseconds grace) override {
-    return isHeld(link(), presenceLock(run.key, run.fence), grace);
-  }
-
-  RunRecord add(const RunRecord& run) override {
-    showPresence(run.key, run.fence);
-    insertRun(link(), target_, run);
-    return find(run.key).value();
-  }
-
-  std::optional<RunRecord> takeOver(const RunRecord& run, const std::string& owner,
-                                    milliseconds lease) override {
-    showPresence(run.key, run.fence + 1);
-    if (!updateFenced(link(), run, "fence = fence + 1, owner = @p3, lease_ms = @p4", "",
-                      {text(owner), number(lease.count())})) {
-      return std::nullopt;
-    }
-    return find(run.key);
-  }
-
-  bool update(const RunRecord& run, RunState from, const std::optional<std::string>& evidence) override {
-    const bool updated = updateFenced(
-        link(), run,
-        "state = @p3, retries = @p5, error = @p6, is_closed = @p7, evidence = COALESCE(@p8, evidence)",
-        "state IN (@p3, @p4)",
-        {text(nameOf(run.state)), text(nameOf(from)), number(run.retries),
-         run.error.empty() ? text(std::nullopt) : text(run.error), number(run.closed ? 1 : 0),
-         longText(evidence)});
-    // Nobody asks for the owner of a closed run.
-    if (updated && run.closed) link_->unlockLater(presenceLock(run.key, run.fence));
-    return updated;
-  }
-
-  bool heartbeat(const RunRecord& run) override {
-    regainPresence(link(), milliseconds(0));
-    return updateFenced(link(), run, "retries = @p3", "", {number(run.retries)});
-  }
-
-  std::optional<RunRecord> find(const std::string& runKey) override {
-    return firstOf(selectRuns(link(), "", "run_key = @p1", {text(runKey)}));
-  }
+  void unlockClaims() override { link().unlock(tableLockName("claim", target())); }
 
   std::optional<std::string> evidence(const std::string& runKey) override {
-    const auto row =
-        firstOf(link().query("SELECT evidence FROM waybill.runs WHERE run_key = @p1", {text(runKey)}));
-    return row ? row->first() : std::nullopt;
-  }
-
-  std::optional<Receipt> receiptOfRun(const std::string& runKey) override {
-    return firstOf(selectReceipts(link(), "run_key = @p1", {text(runKey)}));
-  }
-
-  std::optional<Receipt> receiptOfRunId(const std::string& runId) override {
-    Parameters parameters = ofTarget();
-    parameters.push_back(text(runId));
-    std::vector<Receipt> receipts =
-        selectReceipts(link(), fmt::format("{} AND run_id = @p3", kOfTarget), parameters);
-    // The server's comparison may ignore letter case and trailing spaces.
-    std::erase_if(receipts, [&](const Receipt& receipt) { return receipt.runId != runId; });
-    return firstOf(std::move(receipts));
+    const std::vector<TextRow> rows =
+        link().query("SELECT evidence FROM waybill.runs WHERE run_key = @p1", {text(runKey)});
+    return rows.empty() ? std::nullopt : rows[0].first();
   }
 
   void dropStages(const std::string& runKey) override {
@@ -146,12 +75,10 @@ class SqlServerJournal : public Journal {
   }
 
   void prune(std::chrono::hours age) override {
-    Parameters parameters = ofTarget();
-    parameters.push_back(integer(-static_cast<int32_t>(age.count())));
-    link().execute(fmt::format("DELETE FROM waybill.runs WHERE {} AND is_closed = 1 AND started_at < "
-                               "DATEADD(hour, @p3, SYSUTCDATETIME())",
-                               kOfTarget),
-                   parameters);
+    link().execute(
+        "DELETE FROM waybill.runs WHERE target_schema = @p1 AND target_table = @p2 AND is_closed = 1 AND "
+        "started_at < DATEADD(hour, @p3, SYSUTCDATETIME())",
+        {text(target().schema), text(target().name), integer(-static_cast<int32_t>(age.count()))});
   }
 
   void setCancellation(const Cancellation& cancellation) override {
@@ -161,15 +88,31 @@ class SqlServerJournal : public Journal {
   }
 
  private:
-  /// COALESCE takes the size of its widest operand, so a short value must not set it.
-  static tds::Parameter longText(const std::optional<std::string>& value) {
-    tds::Parameter parameter = text(value);
-    parameter.sqlType = "nvarchar(max)";
-    parameter.type.maxLength = tds::TypeInfo::kMax;
-    return parameter;
+  std::vector<TextRow> selectRuns(const TextRow& values, size_t limit) override {
+    return mssql::selectRuns(link(), values, limit);
+  }
+  std::vector<TextRow> selectReceipts(const TextRow& values) override {
+    return mssql::selectReceipts(link(), values);
+  }
+  void insertRun(const TextRow& row) override { mssql::insertRun(link(), row); }
+
+  bool updateRun(const RunRecord& run, const TextRow& values, std::span<const RunState> states) override {
+    if (!updateFenced(link(), run, values, states)) return false;
+    // Nobody asks for the owner of a closed run.
+    if (std::ranges::count(values.cells(), TextRow::Cell("is_closed", "1")) == 0) return true;
+    for (const std::string& lock : presence_) {
+      if (lock.find(run.key) != std::string::npos) link_->unlockLater(lock);
+    }
+    return true;
   }
 
-  Parameters ofTarget() const { return {text(target_.schema), text(target_.name)}; }
+  bool isHeld(const std::string& lock, milliseconds wait) override { return isHeld(link(), lock, wait); }
+  void regainPresence() override { regainPresence(link(), milliseconds(0)); }
+
+  void showPresence(const std::string& lock) override {
+    link().lock(lock, LockOwner::Session, kPresenceWait, "another process");
+    presence_.insert(lock);
+  }
 
   Link& link() {
     if (link_ && link_->connection().isOpen()) return *link_;
@@ -206,13 +149,7 @@ class SqlServerJournal : public Journal {
     }
   }
 
-  void showPresence(const std::string& runKey, int64_t fence) {
-    link().lock(presenceLock(runKey, fence), LockOwner::Session, kPresenceWait, "another process");
-    presence_.insert(presenceLock(runKey, fence));
-  }
-
   LinkPool& pool_;
-  const TableName target_;
   const milliseconds lockTimeout_;
   const Cancellation* cancellation_;
   std::unique_ptr<Link> link_;

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "core/error.h"
+#include <algorithm>
+#include <array>
+
 #include "mssql/catalog.h"
 #include "mssql/sql.h"
 
@@ -18,21 +20,42 @@ constexpr std::string_view kCommonDefinitions =
 constexpr std::string_view kCommonColumns =
     "run_key, format_version, target_schema, target_table, run_id, job, window_column, window_start, "
     "window_end, time_zone";
-constexpr std::string_view kCommonValues = "@p1, @p2, @p3, @p4, @p5, @p6, @p7, @p8, @p9, @p10";
+constexpr auto kNumberColumns =
+    std::to_array<std::string_view>({"format_version", "fence", "lease_ms", "retries", "is_closed",
+                                     "row_count", "removed_rows", "digest_version"});
 
-Parameters commonParameters(const std::string& key, const TableName& target, const std::string& runId,
-                            const std::string& job, const Scope& scope, const Parameters& rest) {
-  Parameters parameters{
-      text(key), number(kJournalFormat), text(target.schema), text(target.name), text(runId), text(job)};
-  if (const auto& window = scope.window) {
-    parameters.insert(parameters.end(), {text(window->column), text(formatInstant(window->start)),
-                                         text(formatInstant(window->end))});
+/// Adds the value to `parameters`, and gives its name.
+std::string bindCell(const TextRow::Cell& cell, Parameters& parameters) {
+  const auto& [column, value] = cell;
+  if (std::ranges::count(kNumberColumns, column) == 0) {
+    parameters.push_back(text(value));
   } else {
-    parameters.insert(parameters.end(), 3, text(std::nullopt));
+    parameters.push_back(value ? number(std::stoll(*value)) : number(std::nullopt));
   }
-  parameters.push_back(text(scope.timeZone));
-  parameters.insert(parameters.end(), rest.begin(), rest.end());
-  return parameters;
+  return fmt::format("@p{}", parameters.size());
+}
+
+/// `a = @p1`, and so on.
+std::string equations(const TextRow& values, std::string_view separator, Parameters& parameters) {
+  std::string list;
+  for (const TextRow::Cell& cell : values.cells())
+    appendItem(list, cell.first + " = " + bindCell(cell, parameters), separator);
+  return list;
+}
+
+/// `rest` ends the SELECT that gives the row, and has the values of `moreColumns`. The run's key is @p1.
+void insertRow(Link& link, std::string_view table, const TextRow& row, std::string_view moreColumns,
+               std::string_view rest) {
+  std::string columns;
+  std::string values;
+  Parameters parameters;
+  for (const TextRow::Cell& cell : row.cells()) {
+    appendItem(columns, cell.first);
+    appendItem(values, bindCell(cell, parameters));
+  }
+  link.execute(
+      fmt::format("INSERT INTO waybill.{} ({}, {}) SELECT {}, {}", table, columns, moreColumns, values, rest),
+      parameters);
 }
 
 TextRow findJournalTables(Link& link) {
@@ -72,64 +95,51 @@ void createJournalTables(Link& link) {
   link.execute("COMMIT TRANSACTION");
 }
 
-void insertRun(Link& link, const TableName& target, const RunRecord& run) {
-  link.execute(fmt::format("INSERT INTO waybill.runs ({}, job_hash, state, fence, owner, lease_ms, retries, "
-                           "is_closed, started_at, heartbeat_at) VALUES ({}, @p11, @p12, @p13, @p14, @p15, "
-                           "0, 0, SYSUTCDATETIME(), SYSUTCDATETIME())",
-                           kCommonColumns, kCommonValues),
-               commonParameters(run.key, target, run.runId, run.job, run.scope,
-                                {text(run.jobHash), text(nameOf(run.state)), number(run.fence),
-                                 text(run.owner), number(run.lease.count())}));
+void insertRun(Link& link, const TextRow& row) {
+  insertRow(link, "runs", row, "started_at, heartbeat_at", "SYSUTCDATETIME(), SYSUTCDATETIME()");
 }
 
-std::vector<RunRecord> selectRuns(Link& link, std::string_view top, std::string_view condition,
-                                  const Parameters& parameters) {
-  std::vector<RunRecord> runs;
-  for (const TextRow& row :
-       link.query(fmt::format("SELECT {} {}, job_hash, state, fence, owner, lease_ms, retries, is_closed, "
-                              "started_at, heartbeat_at, error, SYSUTCDATETIME() AS read_at FROM "
-                              "waybill.runs WHERE {} ORDER BY started_at DESC",
-                              top, kCommonColumns, condition),
-                  parameters)) {
-    runs.push_back(runFrom(row));
-  }
-  return runs;
+std::vector<TextRow> selectRuns(Link& link, const TextRow& values, size_t limit) {
+  Parameters parameters;
+  const std::string sql = fmt::format(
+      "SELECT {}{}, job_hash, state, fence, owner, lease_ms, retries, is_closed, started_at, heartbeat_at, "
+      "error, SYSUTCDATETIME() AS read_at FROM waybill.runs WHERE {} ORDER BY started_at DESC",
+      limit == 0 ? "" : fmt::format("TOP ({}) ", limit), kCommonColumns,
+      equations(values, " AND ", parameters));
+  return link.query(sql, parameters);
 }
 
-void insertReceipt(Link& link, const TableName& target, const Receipt& receipt) {
-  link.execute(fmt::format("INSERT INTO waybill.receipts ({}, source, row_count, removed_rows, digest, "
-                           "digest_version, snapshot_at, published_at) SELECT {}, @p11, @p12, @p13, @p14, "
-                           "@p15, started_at, SYSUTCDATETIME() FROM waybill.runs WHERE run_key = @p1",
-                           kCommonColumns, kCommonValues),
-               commonParameters(receipt.runKey, target, receipt.runId, receipt.job, receipt.scope,
-                                {text(receipt.source), number(receipt.rows), number(receipt.removedRows),
-                                 receipt.digest.empty() ? text(std::nullopt) : text(receipt.digest),
-                                 number(receipt.digestVersion)}));
+void insertReceipt(Link& link, const TextRow& row) {
+  insertRow(link, "receipts", row, "snapshot_at, published_at",
+            "started_at, SYSUTCDATETIME() FROM waybill.runs WHERE run_key = @p1");
 }
 
-std::vector<Receipt> selectReceipts(Link& link, std::string_view condition, const Parameters& parameters) {
-  std::vector<Receipt> receipts;
-  for (const TextRow& row :
-       link.query(fmt::format("SELECT {}, source, row_count, removed_rows, digest, digest_version, "
-                              "snapshot_at, published_at FROM waybill.receipts WHERE {}",
-                              kCommonColumns, condition),
-                  parameters)) {
-    receipts.push_back(receiptFrom(row));
-  }
-  return receipts;
+std::vector<TextRow> selectReceipts(Link& link, const TextRow& values) {
+  Parameters parameters;
+  const std::string sql = fmt::format(
+      "SELECT {}, source, row_count, removed_rows, digest, digest_version, snapshot_at, published_at FROM "
+      "waybill.receipts WHERE {}",
+      kCommonColumns, equations(values, " AND ", parameters));
+  return link.query(sql, parameters);
 }
 
-std::string fencedUpdateSql(std::string_view assignments, std::string_view condition) {
-  return fmt::format(
-      "UPDATE waybill.runs SET heartbeat_at = SYSUTCDATETIME(){}{} WHERE run_key = @p1 AND fence = @p2{}{}",
-      assignments.empty() ? "" : ", ", assignments, condition.empty() ? "" : " AND ", condition);
+std::string fencedUpdateSql(const RunRecord& run, const TextRow& values, std::span<const RunState> states,
+                            Parameters& parameters) {
+  std::string assignments = equations(values, ", ", parameters);
+  appendItem(assignments, "heartbeat_at = SYSUTCDATETIME()");
+  std::string condition = "run_key = " + bindCell({"run_key", run.key}, parameters);
+  condition += " AND fence = " + bindCell({"fence", std::to_string(run.fence)}, parameters);
+  std::string allowed;
+  for (const RunState state : states)
+    appendItem(allowed, bindCell({"state", std::string(nameOf(state))}, parameters));
+  if (!allowed.empty()) condition += fmt::format(" AND state IN ({})", allowed);
+  return fmt::format("UPDATE waybill.runs SET {} WHERE {}", assignments, condition);
 }
 
-bool updateFenced(Link& link, const RunRecord& run, std::string_view assignments, std::string_view condition,
-                  const Parameters& parameters) {
-  Parameters all{text(run.key), number(run.fence)};
-  all.insert(all.end(), parameters.begin(), parameters.end());
-  return link.execute(fencedUpdateSql(assignments, condition), all) == 1;
+bool updateFenced(Link& link, const RunRecord& run, const TextRow& values, std::span<const RunState> states) {
+  Parameters parameters;
+  const std::string sql = fencedUpdateSql(run, values, states, parameters);
+  return link.execute(sql, parameters) == 1;
 }
 
 }  // namespace waybill::mssql

@@ -2,11 +2,10 @@
 
 // The stored form of runs and receipts. docs/journal.md describes it.
 
-#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "core/table_name.h"
 #include "mssql/link.h"
 #include "ports/run_record.h"
 
@@ -16,20 +15,21 @@ bool journalTablesExist(Link& link);
 /// Safe when others do the same at once.
 void createJournalTables(Link& link);
 
-void insertRun(Link& link, const TableName& target, const RunRecord& run);
-/// `top` is empty or a TOP clause; `condition` may use `parameters`. Newest first.
-std::vector<RunRecord> selectRuns(Link& link, std::string_view top, std::string_view condition,
-                                  const Parameters& parameters);
+// The rows are those of ports/journal_row.h.
 
-void insertReceipt(Link& link, const TableName& target, const Receipt& receipt);
-std::vector<Receipt> selectReceipts(Link& link, std::string_view condition, const Parameters& parameters);
+void insertRun(Link& link, const TextRow& row);
+/// Those that have all these values, newest first. With a `limit` of 0, all of them.
+std::vector<TextRow> selectRuns(Link& link, const TextRow& values, size_t limit);
 
-/// Sets `assignments` on the run if it still has its fence and meets `condition`, which may be empty.
-/// `parameters` are numbered from @p3. The row stays locked until the end of the transaction.
-bool updateFenced(Link& link, const RunRecord& run, std::string_view assignments, std::string_view condition,
-                  const Parameters& parameters = {});
+void insertReceipt(Link& link, const TextRow& row);
+std::vector<TextRow> selectReceipts(Link& link, const TextRow& values);
 
-/// The statement of `updateFenced`, with the run's key as @p1 and its fence as @p2.
-std::string fencedUpdateSql(std::string_view assignments, std::string_view condition);
+/// Renews the lease and stores `values`, if the run still has its fence and one of `states`, or any state if
+/// there are none. The row stays locked until the end of the transaction.
+bool updateFenced(Link& link, const RunRecord& run, const TextRow& values, std::span<const RunState> states);
+
+/// The statement of `updateFenced`. Adds what it refers to to `parameters`.
+std::string fencedUpdateSql(const RunRecord& run, const TextRow& values, std::span<const RunState> states,
+                            Parameters& parameters);
 
 }  // namespace waybill::mssql

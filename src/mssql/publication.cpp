@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "mssql/computed_check.h"
 #include "mssql/journal_tables.h"
 #include "mssql/lineage.h"
@@ -113,11 +115,10 @@ uint64_t Publication::insert(const StagedRows& staged) {
 
 bool Publication::record(const Receipt& receipt) {
   // Last of all, so that heartbeats and takeovers wait for the run's row only while it commits.
-  if (!updateFenced(link_, run_, "state = @p3", "state = @p4",
-                    {text(nameOf(RunState::Published)), text(nameOf(RunState::Publishing))})) {
-    return false;
-  }
-  insertReceipt(link_, layout_.table, receipt);
+  TextRow published;
+  published.add("state", std::string(nameOf(RunState::Published)));
+  if (!updateFenced(link_, run_, published, std::array{RunState::Publishing})) return false;
+  insertReceipt(link_, rowOf(layout_.table, receipt));
   return true;
 }
 

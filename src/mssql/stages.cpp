@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "core/unicode.h"
 #include "mssql/journal_tables.h"
 #include "mssql/row_decoder.h"
@@ -18,13 +20,12 @@ bool Stages::create(uint32_t stage) {
   const std::string table = stageTable(run_.key, stage);
   // Holding the run's row until the table exists keeps a takeover from missing it when it cleans up.
   // All is one request, so that a process which is paused cannot go on holding the row.
+  Parameters parameters{text(table)};
   const std::string sql = fmt::format(
-      "DECLARE @owned int; BEGIN TRANSACTION; {}; SET @owned = @@ROWCOUNT; IF @owned = 1 AND OBJECT_ID(@p4) "
+      "DECLARE @owned int; BEGIN TRANSACTION; {}; SET @owned = @@ROWCOUNT; IF @owned = 1 AND OBJECT_ID(@p1) "
       "IS NULL CREATE TABLE {} ({}); COMMIT TRANSACTION; SELECT @owned AS owned",
-      fencedUpdateSql("", "state = @p3"), table, columns);
-  return link_
-      .queryRow(sql, {text(run_.key), number(run_.fence), text(nameOf(RunState::Staging)), text(table)})
-      .flag("owned");
+      fencedUpdateSql(run_, {}, std::array{RunState::Staging}, parameters), table, columns);
+  return link_.queryRow(sql, parameters).flag("owned");
 }
 
 uint64_t Stages::append(uint32_t stage, std::string_view rows) {
