@@ -7,8 +7,7 @@
 
 #include "cli/build_info.h"
 #include "cli/commands.h"
-#include "manifest/choices.h"
-#include "manifest/text.h"
+#include "cli/table_options.h"
 
 namespace waybill::cli {
 namespace {
@@ -58,9 +57,14 @@ class CommandLine {
   CommandLine() {
     app_.set_version_flag("--version", fmt::format("waybill {} ({})", kVersion, kCommit));
     app_.require_subcommand(1);
-    addCopy();
+    CLI::App& copy = addCommand("copy", "Load tables without a manifest; creates those that are missing",
+                                "waybill copy clickhouse://reader:secret@ch.example/shop orders "
+                                "mssql://loader:secret@db.example/sales",
+                                [this] { return copyCommand(copy_, output_, interruption); });
+    addCopyOptions(copy, copy_);
+    addLoadOutputOptions(copy);
     CLI::App& run =
-        addManifestCommand("run", "Run the load that a manifest describes, or finish its last run",
+        addManifestCommand("run", "Run the loads that a manifest describes, or finish its last run",
                            "waybill run orders.yaml --interval-end 2026-09-10",
                            [this] { return runCommand(manifest_, output_, interruption); });
     addIntervalOptions(run);
@@ -74,6 +78,10 @@ class CommandLine {
     addJournalCommand("abort", "End the stopped, unpublished runs of a target, and drop their stages",
                       "waybill abort MSSQL dbo.orders",
                       [this] { return abortCommand(manifest_, table_, output_.format, interruption); });
+    addCompareOptions(addCommand("compare", "Tell whether two tables hold the same rows; writes nothing",
+                                 "waybill compare MSSQL dbo.orders CLICKHOUSE orders",
+                                 [this] { return compareCommand(compare_, output_.format, interruption); }),
+                      compare_);
     addCommand("ping", "Log in to a server and show its version",
                "waybill ping mssql://loader:secret@db.example/sales",
                [this] { return pingCommand(url_, output_.format, interruption); })
@@ -121,8 +129,8 @@ class CommandLine {
                                std::function<int()> action) {
     CLI::App& command = addCommand(name, purpose, example, std::move(action));
     command.add_option("JOB", manifest_.path, "The manifest, a YAML file")->required();
-    command.add_option("--run-id", manifest_.invocation.runId, "Names the run; an id publishes at most once");
-    command.add_option("--selector", manifest_.invocation.selector, "The name of the job in the manifest");
+    command.add_option("--run-id", manifest_.invocation.runId, kRunIdHelp);
+    command.add_option("--selector", manifest_.invocation.selector, kSelectorHelp);
     return command;
   }
 
@@ -133,15 +141,16 @@ class CommandLine {
         .add_option("JOB_OR_URL", manifest_.path,
                     "The manifest; or the target's URL, variable or connection id")
         ->required();
-    command.add_option("TABLE", table_, "The target table, after a URL");
+    command.add_option("TABLE", table_, "After a URL: the target table, or many, as in 'sales.*'");
     command.add_option("--run-id", manifest_.invocation.runId, "Consider only this run");
-    command.add_option("--selector", manifest_.invocation.selector, "The name of the job in the manifest");
+    command.add_option("--selector", manifest_.invocation.selector, kSelectorHelp);
   }
 
   void addIntervalOptions(CLI::App& command) {
     command.add_option("--interval-start", manifest_.invocation.intervalStart,
                        "ISO 8601; or DPONE_INTERVAL_START");
     command.add_option("--interval-end", manifest_.invocation.intervalEnd, "ISO 8601; or DPONE_INTERVAL_END");
+    command.add_option("--step", manifest_.invocation.step, kStepHelp);
     command.add_option("--execution-date", manifest_.invocation.executionDate,
                        "ISO 8601; or DPONE_LOGICAL_DATE");
   }
@@ -152,80 +161,6 @@ class CommandLine {
     command.add_flag("--quiet", output_.quiet, "Show no progress");
   }
 
-  void addCopy() {
-    CLI::App& copy =
-        addCommand("copy", "Load one table without a manifest; creates the target if it is missing",
-                   "waybill copy clickhouse://reader:secret@ch.example/shop orders "
-                   "mssql://loader:secret@db.example/sales",
-                   [this] { return copyCommand(copy_, output_, interruption); });
-    copy.add_option("SOURCE_URL", copy_.sourceUrl, "A URL, a variable that holds one, or a connection id")
-        ->required();
-    copy.add_option("TABLE", copy_.sourceTable, "name or schema.name")->required();
-    copy.add_option("TARGET_URL", copy_.targetUrl, "As SOURCE_URL")->required();
-    copy.add_option("TARGET_TABLE", copy_.targetTable, "name or schema.name; the source's name if left out");
-    copy.add_flag("--replace", copy_.replace, "Replace all the target's rows");
-    copy.add_option("--window-column", copy_.windowColumn,
-                    "Replace only the rows with this column in the interval");
-    copy.add_option("--interval-start", copy_.intervalStart, "The window's first instant, ISO 8601");
-    copy.add_option("--interval-end", copy_.intervalEnd, "The first instant after the window");
-    copy.add_option("--timezone", copy_.timeZone, "What columns without a zone hold; UTC by default");
-    copy.add_flag("--final", copy_.final, "Read a Replacing, Summing or Collapsing table with FINAL");
-    copy.add_flag("--lock-source", copy_.lockSource,
-                  "Where the source has no snapshots, keep writers out during the read");
-    copy.add_flag("--quiet-source", copy_.quietSource,
-                  "Nothing writes to the source, so it may be read without one snapshot");
-    copy.add_flag("--exclusive-writer", copy_.exclusiveWriter, "Only waybill writes to the target table");
-    copy.add_option("--run-id", copy_.runId, "Names the run; an id publishes at most once");
-    copy.add_option("--parallelism", copy_.parallelism, "Connections that write stages")
-        ->check(CLI::Range(1, 64))
-        ->capture_default_str();
-    copy.add_option("--verify", copy_.verify, "What to compare before publishing")
-        ->check(CLI::IsMember({"content", "count"}))
-        ->capture_default_str();
-    copy.add_option("--memory-limit", copy_.memoryLimit, "Such as 256MiB; 1GiB by default");
-    copy.add_option("--lock-timeout", copy_.lockTimeout,
-                    "How long to wait for the target's lock; 60s by default");
-    addLoadOutputOptions(copy);
-    addValueOptions(copy);
-    addDesignOptions(copy);
-  }
-
-  void addValueOptions(CLI::App& copy) {
-    const auto addRule = [&](const char* name, std::string& word, std::string_view words,
-                             const char* purpose) {
-      const manifest::Words choices = manifest::split(words, ' ');
-      copy.add_option(name, word, purpose)
-          ->check(CLI::IsMember(std::vector<std::string>(choices.begin(), choices.end())))
-          ->group("Values");
-    };
-    addRule("--rounding", copy_.rounding, manifest::kRoundingWords,
-            "For digits that the target has no room for");
-    addRule("--offsets", copy_.offsets, manifest::kOffsetsWords,
-            "For UTC offsets that the target has no room for");
-    addRule("--zero-dates", copy_.zeroDates, manifest::kZeroDatesWords,
-            "For zero dates, if the target has none");
-    const auto addColumns = [&](const char* name, std::vector<std::string>& columns, const char* purpose) {
-      copy.add_option(name, columns, purpose)->type_name("COLUMN")->allow_extra_args(false)->group("Values");
-    };
-    addColumns("--exclude", copy_.exclude, "Leave this column out; may be repeated");
-    addColumns("--as-text", copy_.asText, "Load this column as text; may be repeated");
-    addColumns("--as-json", copy_.asJson, "Load this nested column as JSON text; may be repeated");
-  }
-
-  void addDesignOptions(CLI::App& copy) {
-    const char* group = "A table that is created";
-    copy.add_option("--order-by", copy_.orderBy,
-                    "Columns or expressions, with commas; the source's key by default")
-        ->allow_extra_args(false)
-        ->group(group);
-    copy.add_option("--partition-by", copy_.partitionBy, "In the target's SQL")->group(group);
-    copy.add_option("--engine", copy_.engine, "The table engine, in ClickHouse or MariaDB")->group(group);
-    copy.add_option("--string-length", copy_.stringLength,
-                    "For string columns whose source declares no length")
-        ->check(CLI::Range(1, INT32_MAX))
-        ->group(group);
-  }
-
   CLI::App app_{
       "Moves tables between ClickHouse, SQL Server and MariaDB: exact, verified by content, published "
       "atomically.",
@@ -233,7 +168,8 @@ class CommandLine {
   std::function<int()> chosen_;
   OutputOptions output_;
   ManifestArguments manifest_;
-  CopyArguments copy_;
+  TableArguments copy_;
+  CompareArguments compare_;
   std::string url_;
   std::string table_;
 };

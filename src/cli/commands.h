@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "cli/page.h"
 #include "core/cancellation.h"
@@ -30,12 +31,13 @@ struct ManifestArguments {
   manifest::Invocation invocation;
 };
 
-/// As typed; empty where a flag was not given.
-struct CopyArguments {
+/// What `copy` and `compare` take instead of a manifest. As typed; empty or 0 where a flag was not given.
+struct TableArguments {
   std::string sourceUrl;
   std::string sourceTable;
   std::string targetUrl;
   std::string targetTable;
+  manifest::Invocation invocation;
   bool replace = false;
   bool final = false;
   bool lockSource = false;
@@ -52,17 +54,21 @@ struct CopyArguments {
   std::string engine;
   uint32_t stringLength = 0;
   std::string windowColumn;
-  std::string intervalStart;
-  std::string intervalEnd;
   std::string timeZone;
-  std::string runId;
-  uint32_t parallelism = Limits().parallelism;
-  std::string verify = "content";
+  uint32_t parallelism = 0;
+  std::string verify;
   std::string memoryLimit;
   std::string lockTimeout;
+  std::string resumeMaxAge;
 };
 
-int copyCommand(const CopyArguments& arguments, const OutputOptions& output,
+struct CompareArguments {
+  TableArguments tables;  ///< Without a source table, its source URL is a manifest's path.
+  std::string key;
+  size_t samples = 5;
+};
+
+int copyCommand(const TableArguments& arguments, const OutputOptions& output,
                 const Cancellation& cancellation);
 int runCommand(const ManifestArguments& arguments, const OutputOptions& output,
                const Cancellation& cancellation);
@@ -72,10 +78,7 @@ int statusCommand(const ManifestArguments& arguments, const std::string& table, 
                   const Cancellation& cancellation);
 int abortCommand(const ManifestArguments& arguments, const std::string& table, Format format,
                  const Cancellation& cancellation);
+int compareCommand(const CompareArguments& arguments, Format format, const Cancellation& cancellation);
 int pingCommand(const std::string& url, Format format, const Cancellation& cancellation);
-
-/// What `copy` and `run` share. `manifest` is null for `copy`.
-int loadAndReport(const LoadJob& job, const ManifestArguments* manifest, const OutputOptions& output,
-                  const Cancellation& cancellation);
 
 }  // namespace waybill::cli

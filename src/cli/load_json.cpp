@@ -1,5 +1,6 @@
+#include "cli/load_json.h"
+
 #include "cli/build_info.h"
-#include "cli/json.h"
 #include "cli/load_summary.h"
 #include "core/number_text.h"
 #include "load/claims.h"
@@ -10,20 +11,6 @@ namespace {
 constexpr std::array<const char*, 5> kRecoveryNames = {"none", "reextract_required", "resumed", "finished",
                                                        "already_published"};
 constexpr std::array<const char*, 3> kTargetStateNames = {"unchanged", "published", "unknown"};
-
-Json receiptJson(const Receipt& receipt) {
-  return {{"run_key", receipt.runKey},
-          {"run_id", receipt.runId},
-          {"job", receipt.job},
-          {"source", receipt.source},
-          {"window", windowJson(receipt.scope)},
-          {"rows", receipt.rows},
-          {"removed_rows", orNull(receipt.removedRows)},
-          {"digest", orNull(receipt.digest)},
-          {"digest_version", receipt.digestVersion},
-          {"snapshot_at", formatInstant(receipt.snapshotAt)},
-          {"published_at", formatInstant(receipt.publishedAt)}};
-}
 
 Json phasesJson(const AllPhaseTimes& phases) {
   Json json;
@@ -58,13 +45,11 @@ Json ownFields(const LoadJob& job, const LoadReport& report) {
                      {"finding", gate.finding}});
   }
   return {
-      {"version", kVersion},
-      {"commit", kCommit},
       {"route", {{"source", describeSource(job)}, {"target", job.target.describe() + " " + report.target}}},
       {"servers", {{"source", orNull(evidence.sourceVersion)}, {"target", orNull(report.targetVersion)}}},
       {"window", windowJson(report.scope)},
       {"recovery", kRecoveryNames.at(static_cast<size_t>(report.recovery))},
-      {"target_state", kTargetStateNames.at(static_cast<size_t>(report.targetState))},
+      {"target_state", targetStateName(report.targetState)},
       {"receipt", report.receipt ? receiptJson(*report.receipt) : Json()},
       {"rows", report.receipt ? report.receipt->rows : evidence.total.rows},
       {"digest", report.receipt ? orNull(report.receipt->digest) : Json()},
@@ -76,7 +61,6 @@ Json ownFields(const LoadJob& job, const LoadReport& report) {
       {"retries", report.retries},
       {"peak_stage_bytes", orNull(report.peakStageBytes)},
       {"threshold_overshoot_bytes", report.overshootBytes},
-      {"peak_memory_bytes", peakMemoryBytes()},
       {"workers",
        {{"configured", job.limits.parallelism},
         {"allowed", report.workers},
@@ -94,23 +78,54 @@ std::string loadJson(const LoadJob& job, const ManifestArguments* manifest, cons
   const bool loaded = report.targetState == TargetState::Published && report.recovery != Recovery::Finished &&
                       report.recovery != Recovery::AlreadyPublished;
   const bool extracted = !bottleneckOf(report).empty();
-  const Json result = {{"status", report.failure ? "error" : "success"},
-                       {"inserted_rows", loaded ? report.evidence.total.rows : 0},
+  RunFields run{.process = job.name,
+                .runId = report.runId,
+                .insertedRows = loaded ? report.evidence.total.rows : 0,
+                .finalRows = report.receipt ? report.receipt->rows : 0,
+                .extractedRows = extracted ? report.evidence.total.rows : 0,
+                .seconds = report.seconds};
+  if (report.failure) run.errors.push_back(report.failure->message);
+  return runJson(run, manifest, ownFields(job, report));
+}
+
+std::string runJson(const RunFields& run, const ManifestArguments* manifest, Json own) {
+  const Json result = {{"status", run.errors.empty() ? "success" : "error"},
+                       {"inserted_rows", run.insertedRows},
                        {"updated_rows", 0},
-                       {"final_rows", report.receipt ? report.receipt->rows : 0},
-                       {"extracted_rows", extracted ? report.evidence.total.rows : 0},
-                       {"duration_seconds", report.seconds},
-                       {"errors", report.failure ? Json::array({report.failure->message}) : Json::array()}};
-  return toText({{"manifest", manifest == nullptr ? Json() : Json(manifest->path)},
-                 {"process", job.name},
-                 {"selector", manifest == nullptr ? Json() : orNull(manifest->invocation.selector)},
-                 {"run_id", orNull(report.runId)},
-                 {"passed", !report.failure},
-                 {"attempts", 1},
-                 {"max_attempts", 1},
-                 {"retry_backoff_seconds", 0},
-                 {"result", result},
-                 {"waybill", ownFields(job, report)}});
+                       {"final_rows", run.finalRows},
+                       {"extracted_rows", run.extractedRows},
+                       {"duration_seconds", run.seconds},
+                       {"errors", run.errors}};
+  Json json = {{"manifest", manifest == nullptr ? Json() : Json(manifest->path)},
+               {"process", run.process},
+               {"selector", manifest == nullptr ? Json() : orNull(manifest->invocation.selector)},
+               {"run_id", orNull(run.runId)},
+               {"passed", run.errors.empty()},
+               {"attempts", 1},
+               {"max_attempts", 1},
+               {"retry_backoff_seconds", 0},
+               {"result", result}};
+  own.update({{"version", kVersion}, {"commit", kCommit}, {"peak_memory_bytes", peakMemoryBytes()}});
+  json["waybill"] = std::move(own);
+  return toText(json);
+}
+
+Json receiptJson(const Receipt& receipt) {
+  return {{"run_key", receipt.runKey},
+          {"run_id", receipt.runId},
+          {"job", receipt.job},
+          {"source", receipt.source},
+          {"window", windowJson(receipt.scope)},
+          {"rows", receipt.rows},
+          {"removed_rows", orNull(receipt.removedRows)},
+          {"digest", orNull(receipt.digest)},
+          {"digest_version", receipt.digestVersion},
+          {"snapshot_at", formatInstant(receipt.snapshotAt)},
+          {"published_at", formatInstant(receipt.publishedAt)}};
+}
+
+const char* targetStateName(TargetState state) {
+  return kTargetStateNames.at(static_cast<size_t>(state));
 }
 
 }  // namespace waybill::cli

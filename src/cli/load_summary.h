@@ -10,9 +10,6 @@ namespace waybill::cli {
 /// Text is the receipt; Markdown adds the phases.
 std::string loadSummary(const LoadJob& job, const LoadReport& report, Format format);
 
-/// dpone's run fields, with ours under `waybill`. `manifest` may be null.
-std::string loadJson(const LoadJob& job, const ManifestArguments* manifest, const LoadReport& report);
-
 /// Which side took most of the time: `source`, `target` or `waybill`. Empty if no row was read.
 std::string_view bottleneckOf(const LoadReport& report);
 

@@ -6,6 +6,7 @@
 #include "core/number_text.h"
 #include "load/claims.h"
 #include "load/load_plan.h"
+#include "sets/members.h"
 
 namespace waybill::cli {
 namespace {
@@ -20,7 +21,26 @@ std::vector<std::string> notesOf(const LoadPlan& plan) {
   return notes;
 }
 
-std::string planJson(const LoadJob& job, const LoadPlan& plan, const Problems& problems) {
+struct Planned {
+  LoadJob job;
+  LoadPlan plan;
+  Problems problems;
+  std::string targetVersion;
+};
+
+Planned planLoad(LoadJob job, sets::Servers& servers, const Cancellation& cancellation) {
+  const auto source = servers.at(job.source).source(job.sourceOptions(), cancellation);
+  const auto sink = servers.at(job.target).sink(job.sinkOptions(), cancellation);
+  Problems problems;
+  std::optional<TargetTable> target;
+  if (collectFailure(problems, [&] { target = sink->inspect(); }))
+    collectFailure(problems, [&] { refuseCopyOntoItself(job, servers, cancellation); });
+  LoadPlan plan = admit(job, *source, *sink, target, problems);
+  return {std::move(job), std::move(plan), std::move(problems), sink->serverVersion()};
+}
+
+Json planJson(const Planned& planned) {
+  const auto& [job, plan, problems, targetVersion] = planned;
   Json columns = Json::array();
   for (const PlannedColumn& column : plan.columns) {
     columns.push_back({{"source", column.source.name},
@@ -30,23 +50,23 @@ std::string planJson(const LoadJob& job, const LoadPlan& plan, const Problems& p
   }
   Json window = windowJson(scopeOf(job));
   if (lacksInterval(job)) window["start"] = window["end"] = nullptr;
-  return toText({{"process", job.name},
-                 {"admitted", problems.empty()},
-                 {"problems", problems.messages()},
-                 {"source", describeSource(job)},
-                 {"target", (plan.target ? plan.target->name : job.targetTable).describe()},
-                 {"strategy", job.window ? "partition_replace" : "full_refresh"},
-                 {"window", window},
-                 {"columns", columns},
-                 {"ddl", orNull(plan.targetPlan.createStatement)},
-                 {"notes", notesOf(plan)},
-                 {"verify", plan.hashes ? "content" : "count"},
-                 {"workers", plan.budget.workers},
-                 {"chunk_bytes", plan.budget.chunkBytes}});
+  return {{"process", job.name},
+          {"admitted", problems.empty()},
+          {"problems", problems.messages()},
+          {"source", describeSource(job)},
+          {"target", (plan.target ? plan.target->name : job.targetTable).describe()},
+          {"strategy", job.window ? "partition_replace" : "full_refresh"},
+          {"window", window},
+          {"columns", columns},
+          {"ddl", orNull(plan.targetPlan.createStatement)},
+          {"notes", notesOf(plan)},
+          {"verify", plan.hashes ? "content" : "count"},
+          {"workers", plan.budget.workers},
+          {"chunk_bytes", plan.budget.chunkBytes}};
 }
 
-std::string planPage(const LoadJob& job, const LoadPlan& plan, const Problems& problems,
-                     const std::string& targetVersion, Format format) {
+std::string planPage(const Planned& planned, Format format) {
+  const auto& [job, plan, problems, targetVersion] = planned;
   Page page(format);
   page.title(fmt::format("{} {}", job.name, problems.empty() ? "can run" : "cannot run"));
   page.list(problems.messages());
@@ -74,22 +94,57 @@ std::string planPage(const LoadJob& job, const LoadPlan& plan, const Problems& p
   return page.text();
 }
 
+int exitCodeOf(const Problems& problems) {
+  return problems.empty() ? kDone : exitCodeFor(problems.kind());
+}
+
+/// Of a backfill, it plans each table's first window.
+int planMany(const sets::LoadSet& set, sets::Servers& servers, Format format,
+             const Cancellation& cancellation) {
+  Problems problems;
+  collectFailure(problems, [&] { resolveMembers(set, servers, cancellation); });
+  Json tables = Json::array();
+  std::string pages;
+  size_t admitted = 0;
+  for (const sets::SetTable& table : set.tables) {
+    const auto loads = loadsOf(set, table.job(std::nullopt));
+    const Planned planned = planLoad(table.job(loads.at(0)), servers, cancellation);
+    admitted += planned.problems.empty() ? 1 : 0;
+    for (const std::string& message : planned.problems.messages())
+      problems.add(table.selector + ": " + message, planned.problems.kind());
+    if (format == Format::Json) {
+      tables.push_back(planJson(planned));
+      tables.back().update({{"selector", table.selector}, {"planned_loads", loads.size()}});
+      continue;
+    }
+    pages += '\n' + planPage(planned, format);
+    if (loads[0]) pages += fmt::format("\nThat is window 1 of {}.\n", formatCount(loads.size()));
+  }
+  if (format == Format::Json) {
+    printResult(toText({{"process", set.name},
+                        {"admitted", problems.empty()},
+                        {"problems", problems.messages()},
+                        {"tables", std::move(tables)}}));
+  } else {
+    Page page(format);
+    page.title(fmt::format("{} {}: {} of {} tables admitted", set.name,
+                           problems.empty() ? "can run" : "cannot run in full", admitted, set.tables.size()));
+    page.list(problems.messages());
+    printResult(page.text() + pages);
+  }
+  return exitCodeOf(problems);
+}
+
 }  // namespace
 
 int planCommand(const ManifestArguments& arguments, Format format, const Cancellation& cancellation) {
-  const LoadJob job = manifest::readManifest(arguments.path, arguments.invocation, manifest::Purpose::Plan,
-                                             manifest::processEnvironment());
-  const auto sourceServer = serverAt(job.source);
-  const auto source = sourceServer->source(job.sourceOptions(), cancellation);
-  const auto targetServer = serverAt(job.target);
-  const auto sink = targetServer->sink(job.sinkOptions(), cancellation);
-  Problems problems;
-  std::optional<TargetTable> target;
-  collectFailure(problems, [&] { target = sink->inspect(); });
-  const LoadPlan plan = admit(job, *source, *sink, target, problems);
-  printResult(format == Format::Json ? planJson(job, plan, problems)
-                                     : planPage(job, plan, problems, sink->serverVersion(), format));
-  return problems.empty() ? kDone : exitCodeFor(problems.kind());
+  const sets::LoadSet set = manifest::readManifest(arguments.path, arguments.invocation,
+                                                   manifest::Purpose::Plan, manifest::processEnvironment());
+  sets::Servers servers(serverAt);
+  if (!set.single) return planMany(set, servers, format, cancellation);
+  const Planned planned = planLoad(set.firstJob(), servers, cancellation);
+  printResult(format == Format::Json ? toText(planJson(planned)) : planPage(planned, format));
+  return exitCodeOf(planned.problems);
 }
 
 }  // namespace waybill::cli

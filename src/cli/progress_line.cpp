@@ -19,8 +19,8 @@ constexpr milliseconds kLongestLogPause{30'000};
 
 }  // namespace
 
-ProgressLine::ProgressLine(const Progress& progress, bool quiet)
-    : progress_(progress), onTerminal_(isatty(STDERR_FILENO) != 0) {
+ProgressLine::ProgressLine(Describe describe, bool quiet)
+    : describe_(std::move(describe)), onTerminal_(isatty(STDERR_FILENO) != 0) {
   if (!quiet) thread_ = std::thread([this] { show(); });
 }
 
@@ -60,17 +60,30 @@ void ProgressLine::show() {
 }
 
 std::string ProgressLine::describe() const {
-  const Phase phase = progress_.phase;
-  const uint64_t rows = progress_.stagedRows;
-  const uint64_t expected = std::max<uint64_t>(progress_.expectedRows, rows);
-  const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
+  return describe_(std::chrono::duration<double>(Clock::now() - start_).count());
+}
+
+std::string describeProgress(const sets::SetProgress& progress, std::string_view noun, double seconds) {
+  if (progress.loads == 0) return fmt::format("admit: {:.0f} s so far", seconds);
+  const uint64_t rows = progress.stagedRows();
+  const size_t failures = progress.failures;
+  return fmt::format(
+      "{}: {} of {} done{}, {} rows, {} rows/s", noun, formatCount(progress.loadsDone),
+      formatCount(progress.loads), failures == 0 ? "" : fmt::format(", {} failed", formatCount(failures)),
+      formatCount(rows), formatCount(static_cast<uint64_t>(static_cast<double>(rows) / seconds)));
+}
+
+std::string describeProgress(const Progress& progress, double seconds) {
+  const Phase phase = progress.phase;
+  const uint64_t rows = progress.stagedRows;
+  const uint64_t expected = std::max<uint64_t>(progress.expectedRows, rows);
   const std::string_view name = kPhaseNames.at(static_cast<size_t>(phase));
   if (phase != Phase::Stage)
     return fmt::format("{}: {}{:.0f} s so far", name, rows == 0 ? "" : formatCount(rows) + " rows, ",
                        seconds);
 
   const double rate = static_cast<double>(rows) / seconds;
-  const bool known = progress_.expectedRows > 0;
+  const bool known = progress.expectedRows > 0;
   std::string line =
       fmt::format("{}: {}{} rows, {} rows/s", name, formatCount(rows),
                   known ? " of " + formatCount(expected) : "", formatCount(static_cast<uint64_t>(rate)));

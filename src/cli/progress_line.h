@@ -2,19 +2,28 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <thread>
 
-#include "load/load_report.h"
+#include "sets/set_report.h"
 
 namespace waybill::cli {
 
-/// Shows a load's rows, rate and time left on stderr for as long as it lives: as one changing line on a
-/// terminal, and elsewhere as a line now and then.
+/// A load's rows, rate and time left, after that many seconds.
+std::string describeProgress(const Progress& progress, double seconds);
+/// `noun` is what the set's loads are called.
+std::string describeProgress(const sets::SetProgress& progress, std::string_view noun, double seconds);
+
+/// Shows progress on stderr for as long as it lives: as one changing line on a terminal, and elsewhere as a
+/// line now and then.
 class ProgressLine {
  public:
-  ProgressLine(const Progress& progress, bool quiet);
+  /// Gives the line, from the seconds so far. Called from another thread.
+  using Describe = std::function<std::string(double)>;
+
+  ProgressLine(Describe describe, bool quiet);
   ~ProgressLine();
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
@@ -29,7 +38,7 @@ class ProgressLine {
   void erase();
   std::string describe() const;
 
-  const Progress& progress_;
+  const Describe describe_;
   const bool onTerminal_;
   const Clock::time_point start_ = Clock::now();
   std::mutex mutex_;

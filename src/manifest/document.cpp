@@ -57,7 +57,9 @@ bool applyMerges(YamlNode& map) {
 /// Builds the tree from the parser's events, because YAML::Node hides repeated keys and the cost of aliases.
 class TreeBuilder : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(std::string path) : path_(std::move(path)) {}
+  TreeBuilder(std::string path, std::string_view bytes) : path_(std::move(path)), bytes_(bytes) {
+    if (bytes_.starts_with("\xEF\xBB\xBF")) bytes_.remove_prefix(3);
+  }
 
   std::optional<YamlNode> takeRoot() { return std::move(root_); }
   int lastLine() const { return lastLine_; }
@@ -70,7 +72,9 @@ class TreeBuilder : public YAML::EventHandler {
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    add(begin(YamlNode::Shape::Null, mark, "?"), anchor);
+    YamlNode node = begin(YamlNode::Shape::Null, mark, "?");
+    node.spelledOut = toLower(bytes_.substr(std::min<size_t>(mark.pos, bytes_.size()), 4)) == "null";
+    add(std::move(node), anchor);
   }
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
@@ -166,6 +170,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   std::string path_;
+  std::string_view bytes_;
   std::vector<OpenNode> open_;
   std::map<YAML::anchor_t, YamlNode> anchors_;
   std::optional<YamlNode> root_;
@@ -229,7 +234,7 @@ YamlNode loadDocument(const std::string& path) {
   std::string bytes = readFile(path);
   dropFinalLineBreaks(bytes);
   std::istringstream stream(bytes);
-  TreeBuilder builder(path);
+  TreeBuilder builder(path, bytes);
   try {
     YAML::Parser parser(stream);
     for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {

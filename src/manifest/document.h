@@ -15,6 +15,7 @@ struct YamlNode {
   std::string key;  ///< For a member of a map.
   std::string text;
   std::vector<YamlNode> children;  ///< A map's may repeat a key.
+  bool spelledOut = false;         ///< For Null: it is written as `null`, not left empty.
   bool reported = false;           ///< It is wrong and the user has been told, so readers pass over it.
 
   const YamlNode* find(std::string_view name) const;

@@ -2,134 +2,116 @@
 
 #include <fmt/core.h>
 
-#include "core/error.h"
-#include "manifest/choices.h"
+#include <filesystem>
+#include <memory>
+
+#include "manifest/backfill.h"
+#include "manifest/batch.h"
+#include "manifest/schema.h"
 #include "manifest/schema_check.h"
 #include "manifest/sections.h"
-#include "manifest/table_name_parser.h"
-#include "manifest/text.h"
 
 namespace waybill::manifest {
 namespace {
 
-std::string readName(const Field& field, const std::string& selector) {
-  std::string name = field.text();
-  if (!field.given()) {
-    field.complain("is required");
-  } else if (!isWord(name, "_.-") || name.size() > 64) {
-    field.complain("must be at most 64 ASCII letters, digits and _ . -");
-  } else if (!selector.empty() && selector != name) {
-    field.complain(fmt::format("is '{}', which --selector {} does not match", name, show(selector)));
+/// A manifest and the command that reads it, from which any of its jobs can be made. Thread-safe.
+class Jobs {
+ public:
+  Jobs(std::string path, const Invocation& invocation, Purpose purpose, Environment environment)
+      : path_(std::move(path)),
+        typed_(invocation),
+        invocation_(withVariables(invocation, environment)),
+        purpose_(purpose),
+        environment_(std::move(environment)),
+        document_(loadDocument(path_)),
+        backfill_(readBackfill(invocation_.intervalStart, invocation_.intervalEnd, invocation_.step)) {
+    if (backfill_ && !invocation.executionDate.empty())
+      throw Error(ErrorKind::Usage,
+                  "--execution-date does not go with --step, where each window has its own");
+    if (isBatch(document_)) batch_.emplace(document_, path_, environment_);
   }
-  return name;
-}
 
-/// `defaultName` stands in for a name that is left out.
-TableName readTable(const Field& table, const std::string& defaultName) {
-  if (!table.isText())
-    return {table["schema"].text(), table["name"].given() ? table["name"].text() : defaultName};
-  try {
-    return parseTableName(table.text());
-  } catch (const Error& error) {
-    table.explain(error.what());
-    return {};
+  const std::optional<Batch>& batch() const { return batch_; }
+  const std::optional<sets::Backfill>& backfill() const { return backfill_; }
+
+  std::string command() const {
+    const std::string times = backfill_ ? describeBackfill(*backfill_)
+                                        : fmt::format("{} {} {}", invocation_.intervalStart,
+                                                      invocation_.intervalEnd, invocation_.executionDate);
+    return fmt::format("run\n{}\n{}\n{}", std::filesystem::path(path_).filename().string(),
+                       invocation_.selector, times);
   }
-}
 
-bool namesTable(const Field& table) {
-  return table.isText() || table.reported() || table["name"].given();
-}
-
-/// A key of `source` that may also stand under its `options`.
-Field sourceKey(const Field& source, std::string_view key) {
-  return eitherOf(source[key], source["options"][key]);
-}
-
-void readSource(const Field& source, const RunValues& run, LoadJob& job) {
-  const Field query = sourceKey(source, "query");
-  const Field final = sourceKey(source, "final");
-  job.sourceFinal = readFlagUnless(final, objectToFinal(job.source.kind));
-  job.lockSource = readFlagUnless(sourceKey(source, "lock"), objectToReadMode(job.source.kind));
-  job.quietSource = readFlagUnless(sourceKey(source, "quiet"), objectToReadMode(job.source.kind));
-  if (!query.given()) {
-    if (!namesTable(source["table"])) source.complain("needs a table with a name, or a query");
-    return;
+  /// Reports what is wrong with the table's job, for any window.
+  LoadJob check(size_t table, Report& report) const {
+    LoadJob job = read(table, whole(), report);
+    if (!backfill_ || !job.window || !report.empty()) return job;
+    const std::vector<sets::Interval> windows = windowsOf(*backfill_, job.timeZone);
+    for (const sets::Interval& window : {windows.front(), windows.back()})
+      read(table, invocationFor(window, job.timeZone, invocation_), report);
+    return job;
   }
-  if (source["table"].given()) source.complain("takes table or query, not both");
-  if (job.sourceFinal) final.complain("applies to a table; write FINAL in the query");
-  const Field sql = query.isText() ? query : query["sql"];
-  job.sourceQuery = run.renderSql(sql);
-  if (job.sourceQuery.empty() && !query["sql_file"].reported()) sql.complain("needs a SELECT");
-  if (job.window) checkQueryCoversWindow(sql, *job.window, run);
-}
 
-TimeZone readTimeZone(const Field& general, const Field& ofWindow) {
-  const auto read = [](const Field& field) -> std::optional<TimeZone> {
-    if (!field.isText()) return std::nullopt;
-    std::optional<TimeZone> zone = TimeZone::find(field.text());
-    if (!zone) field.complain("must be an IANA zone such as UTC or Europe/Berlin, not " + show(field.text()));
-    return zone;
-  };
-  const std::optional<TimeZone> first = read(general);
-  const std::optional<TimeZone> second = read(ofWindow);
-  if (first && second && first->name() != second->name()) {
-    ofWindow.complain(fmt::format("is {}, but timezone is {}; keep one", second->name(), first->name()));
+  LoadJob make(size_t table, const std::optional<sets::Interval>& window, const TimeZone& zone) const {
+    Report report(path_);
+    LoadJob job = read(table, window ? invocationFor(*window, zone, invocation_) : whole(), report);
+    report.throwIfAny();
+    return job;
   }
-  return first.value_or(second.value_or(TimeZone()));
-}
 
-/// What `status` and `abort` need.
-void readTarget(const Field& root, const Environment& environment, LoadJob& job) {
-  const Field source = root["source"];
-  const Field sink = root["sink"];
-  job.sourceTable = readTable(source["table"], "");
-  if (!sink.given()) return sink.complain("is required");
-  job.target = readEndpoint(sink, Database::SqlServer, environment);
-  job.targetTable = readTable(sink["table"], job.sourceTable.name);
-  if (!namesTable(sink["table"]) && !namesTable(source["table"])) {
-    sink["table"].complain("needs a name when the source has no table");
+ private:
+  Invocation whole() const {
+    Invocation invocation = typed_;
+    if (backfill_) invocation.executionDate = invocation_.intervalStart;
+    return invocation;
   }
-}
 
-void readLoad(const Field& root, const RunValues& run, const Environment& environment, LoadJob& job) {
-  const Field strategy = root["sink"]["strategy"];
-  job.window = readWindow(strategy, run);
-  if (const Field source = root["source"]; source.given()) {
-    job.source = readEndpoint(source, Database::ClickHouse, environment);
-    readSource(source, run, job);
-  } else {
-    source.complain("is required");
+  LoadJob read(size_t table, const Invocation& invocation, Report& report) const {
+    YamlNode document = batch_ ? batch_->manifestOf(table, report) : document_;
+    checkAgainstSchema(manifestSchema(), document, report);
+    const Field root(document, report);
+    if (!batch_) checkName(root["name"], invocation.selector);
+    return readJob(root, invocation, purpose_, environment_, report);
   }
-  job.timeZone = readTimeZone(root["timezone"], strategy["window"]["timezone"]);
-  readColumns(root, job);
-  readDesign(root["sink"], job);
-  job.gates = readGates(root["quality"]["gates"], run);
-  job.limits = readLimits(root);
-  if (root["verify"].text() == "count") job.verification = Verification::Count;
-}
+
+  const std::string path_;
+  const Invocation typed_;
+  const Invocation invocation_;  ///< With the values of the variables.
+  const Purpose purpose_;
+  const Environment environment_;
+  YamlNode document_;
+  const std::optional<sets::Backfill> backfill_;
+  std::optional<Batch> batch_;
+};
 
 }  // namespace
 
-LoadJob readManifest(const std::string& path, const Invocation& invocation, Purpose purpose,
-                     const Environment& environment) {
-  YamlNode document = loadDocument(path);
+sets::LoadSet readManifest(const std::string& path, const Invocation& invocation, Purpose purpose,
+                           const Environment& environment) {
+  const auto jobs = std::make_shared<const Jobs>(path, invocation, purpose, environment);
+  const std::optional<Batch>& batch = jobs->batch();
+  const Batch::Selection selection = batch ? batch->select(invocation.selector) : Batch::Selection{{0}, true};
+  sets::LoadSet set{.command = jobs->command(),
+                    .runId = invocation.runId,
+                    .backfill = jobs->backfill(),
+                    .single = selection.single && !jobs->backfill()};
   Report report(path);
-  checkAgainstSchema(document, report);
-  const Field root(document, report);
-  // A batch manifest has none of the required keys, and saying so would not help.
-  if (root["schemas"].reported()) report.throwIfAny();
-
-  LoadJob job;
-  job.name = readName(root["name"], invocation.selector);
-  job.runId = invocation.runId;
-  job.lockTimeout = root["lock_timeout"].duration().value_or(job.lockTimeout);
-  job.resumeMaxAge = root["resume_max_age"].duration().value_or(job.resumeMaxAge);
-  job.lease = root["lease"].duration().value_or(job.lease);
-  readTarget(root, environment, job);
-  if (purpose != Purpose::Inspect)
-    readLoad(root, RunValues(invocation, purpose, environment, report), environment, job);
+  bool hasWindow = false;
+  for (const size_t table : selection.tables) {
+    const LoadJob job = jobs->check(table, report);
+    hasWindow = hasWindow || job.window;
+    set.name = batch ? batch->name() : job.name;
+    set.tables.push_back({batch ? batch->selectorOf(table) : job.name,
+                          [jobs, table, zone = job.timeZone](const std::optional<sets::Interval>& window) {
+                            return jobs->make(table, window, zone);
+                          }});
+  }
   report.throwIfAny();
-  return job;
+  if (set.backfill && !hasWindow) {
+    throw Error(ErrorKind::Usage,
+                "--step needs a window: set sink.strategy.mode to partition_replace, and window.column");
+  }
+  return set;
 }
 
 }  // namespace waybill::manifest

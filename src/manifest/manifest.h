@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "load/load_job.h"
 #include "manifest/environment.h"
+#include "sets/load_set.h"
 
 namespace waybill::manifest {
 
@@ -14,6 +14,7 @@ struct Invocation {
   std::string executionDate;
   std::string runId;
   std::string selector;
+  std::string step;
 };
 
 /// What the caller will do with the job. Whatever a purpose does not need may be missing.
@@ -25,8 +26,9 @@ enum class Purpose {
   Inspect,
 };
 
-/// Reads a manifest file. Throws one ErrorKind::Usage that lists every problem with its line.
-LoadJob readManifest(const std::string& path, const Invocation& invocation, Purpose purpose,
-                     const Environment& environment);
+/// Reads a manifest file, of one table or a batch, and asks no server.
+/// Throws one ErrorKind::Usage that lists every problem with its line.
+sets::LoadSet readManifest(const std::string& path, const Invocation& invocation, Purpose purpose,
+                           const Environment& environment);
 
 }  // namespace waybill::manifest

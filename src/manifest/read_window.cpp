@@ -22,11 +22,25 @@ struct Bounds {
   std::optional<Instant> end;
 };
 
+/// A backfill replaces exactly its steps. With a lookback it would replace rows outside its interval, or
+/// leave gaps.
+Bounds readStep(const Field& window, const RunValues& run) {
+  const Bounds step{readBound("{{ data_interval_start }}", window, run),
+                    readBound("{{ data_interval_end }}", window, run)};
+  for (const auto& [field, bound] :
+       {std::pair(window["start"], step.start), std::pair(window["end"], step.end)}) {
+    if (field.given() && readBound(field.text(), field, run) != bound)
+      field.complain("does not go with --step, which sets each window; remove it");
+  }
+  return step;
+}
+
 Bounds readBounds(const Field& window, const RunValues& run) {
   const Field start = window["start"];
   const Field end = window["end"];
   const Field lookback = window["lookback"];
   const bool rolling = lookback.given() || window["anchor"].given();
+  if (run.inBackfill()) return readStep(window, run);
   if (start.given() || end.given()) {
     if (rolling) window.complain("takes start and end, or anchor and lookback, not both");
     if (start.given() && end.given())

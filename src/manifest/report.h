@@ -15,6 +15,7 @@ class Report {
   explicit Report(std::string path) : path_(std::move(path)) {}
 
   void add(int line, std::string_view message);
+  bool empty() const { return messages_.empty(); }
   /// Once it is, further problems are not listed, and need not be looked for.
   bool full() const { return messages_.size() >= kMaxListed; }
   /// Throws one ErrorKind::Usage that lists the problems in the order of their lines.

@@ -27,9 +27,34 @@ std::string dateOf(std::string_view time) {
 
 }  // namespace
 
+std::optional<Placeholder> findPlaceholder(std::string_view text) {
+  for (size_t open = text.find("{{"); open != std::string_view::npos; open = text.find("{{", open + 1)) {
+    const size_t close = text.find("}}", open);
+    if (close == std::string_view::npos) break;
+    const std::string_view content = trim(text.substr(open + 2, close - open - 2));
+    if (isWord(content.substr(0, 1), "_") && content.find_first_of(kDigits) != 0)
+      return Placeholder{open, close + 2, content};
+  }
+  return std::nullopt;
+}
+
+Invocation withVariables(Invocation invocation, const Environment& environment) {
+  const auto fill = [&](std::string& flag, const char* variable) {
+    flag = cleaned(cleaned(flag).empty() ? environment(variable).value_or("") : flag);
+  };
+  fill(invocation.intervalStart, "DPONE_INTERVAL_START");
+  fill(invocation.intervalEnd, "DPONE_INTERVAL_END");
+  fill(invocation.executionDate, "DPONE_LOGICAL_DATE");
+  return invocation;
+}
+
+bool RunValues::isToken(std::string_view name) {
+  return contains({"data_interval_start", "data_interval_end", "logical_date", "ds", "dag_run_id"}, name);
+}
+
 RunValues::RunValues(const Invocation& invocation, Purpose purpose, const Environment& environment,
                      Report& report)
-    : valuesRequired_(purpose == Purpose::Run) {
+    : valuesRequired_(purpose == Purpose::Run), inBackfill_(!invocation.step.empty()) {
   const auto addTime = [&](Token token, const std::string& typed, const char* flag, const char* variable) {
     const bool fromFlag = !cleaned(typed).empty();
     token.value = cleaned(fromFlag ? typed : environment(variable).value_or(""));
@@ -58,19 +83,10 @@ RunValues::RunValues(const Invocation& invocation, Purpose purpose, const Enviro
 
 RunValues::Rendered RunValues::render(std::string_view text, const Field& where) const {
   Rendered rendered;
-  for (size_t open = text.find("{{"); open != std::string_view::npos; open = text.find("{{")) {
-    const size_t close = text.find("}}", open);
-    if (close == std::string_view::npos) break;
-    const std::string_view name = trim(text.substr(open + 2, close - open - 2));
-    // SQL has other uses for braces, such as '{{1,2},{3,4}}'.
-    if (!isWord(name.substr(0, 1), "_") || name.find_first_of(kDigits) == 0) {
-      rendered.text += text.substr(0, open + 1);
-      text.remove_prefix(open + 1);
-      continue;
-    }
-    rendered.text += text.substr(0, open);
-    appendToken(name, where, rendered);
-    text.remove_prefix(close + 2);
+  while (const std::optional<Placeholder> found = findPlaceholder(text)) {
+    rendered.text += text.substr(0, found->start);
+    appendToken(found->content, where, rendered);
+    text.remove_prefix(found->end);
   }
   rendered.text += text;
   return rendered;

@@ -248,9 +248,8 @@ Keys manifest() {
       .add("resume_max_age", Kind::Duration, 0, kCenturyMillis)
       .add("lease", Kind::Duration, 100, kMaxWaitMillis)
       .add("description meta metadata $schema", Kind::Ignored)
-      .refuse(
-          "kind defaults schemas vars naming authoring convention conventions registry registries validation",
-          "it belongs to batch manifests; write one manifest for each table")
+      .refuse("defaults vars naming", "it belongs at the top of a batch manifest, with kind: dpone.batch.v1")
+      .refuse("authoring convention conventions registry registries validation")
       .refuse("depends_on task_group gitops", "schedule jobs in Airflow")
       .refuse("state", "waybill keeps its journal on the target's server")
       .refuse("transforms", "transform in source.query")
@@ -259,10 +258,43 @@ Keys manifest() {
       .refuse("runtime bigquery_proxy tech_schema observability performance certification");
 }
 
+Keys batchLevel() {
+  const Keys naming =
+      Keys()
+          .add("sink_dataset sink_table process_name", Kind::Text)
+          .add("task_group description sink_table_description table_description labels", Kind::Ignored);
+  return Keys().add("vars", Kind::Map).section("naming", naming);
+}
+
+Keys batch() {
+  const Keys table =
+      batchLevel()
+          .add("table id", Kind::Text)
+          .add("overrides", Kind::Map)
+          .refuse("depends_on", "tables follow their foreign keys; schedule anything else in Airflow");
+  const Keys schema =
+      batchLevel().add("defaults", Kind::Map).section("tables", table, Kind::NameOrSectionList);
+  return batchLevel()
+      .choice("kind", "dpone.batch.v1", "dpone.flow.v1")
+      .add("defaults quality", Kind::Map)
+      .section("schemas", schema, Kind::SectionMap)
+      .add("memory_limit resume_max_age", Kind::Text)
+      .add("description meta metadata authoring $schema", Kind::Ignored)
+      .refuse("name source sink columns column_defaults timezone verify lock_timeout lease",
+              "put it under defaults")
+      .refuse("convention conventions registry registries", "write what it stands for under vars and naming")
+      .refuse("gitops validation runtime observability performance certification schema_contract");
+}
+
 }  // namespace
 
 const Key& manifestSchema() {
   static const Key kSchema = manifest().asSection();
+  return kSchema;
+}
+
+const Key& batchSchema() {
+  static const Key kSchema = batch().asSection();
   return kSchema;
 }
 

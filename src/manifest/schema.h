@@ -20,11 +20,13 @@ struct Key {
     Size,      ///< From `least` to `most` bytes.
     Duration,  ///< From `least` to `most` milliseconds.
     Number,
-    Section,        ///< A map of `keys`.
-    SectionOrText,  ///< A map of `keys`, or text for short.
-    SectionList,    ///< A list of maps of `keys`.
-    SectionMap,     ///< Names of the user's choosing, each with a map of `keys`.
-    Ignored,        ///< Anything: it describes the job and changes nothing.
+    Section,            ///< A map of `keys`.
+    SectionOrText,      ///< A map of `keys`, or text for short.
+    SectionList,        ///< A list of maps of `keys`.
+    NameOrSectionList,  ///< A list of texts, and of maps of `keys`.
+    Map,                ///< Any map: it is checked once it has been put to use.
+    SectionMap,         ///< Names of the user's choosing, each with a map of `keys`.
+    Ignored,            ///< Anything: it describes the job and changes nothing.
     Refused,  ///< A feature that waybill lacks. Accepted only if empty, or turned off by one of `choices`.
   };
 
@@ -38,10 +40,14 @@ struct Key {
   std::string_view advice;  ///< What to write instead of a refused key.
 };
 
-/// Top-level keys that start with this are ignored, so that anchors have somewhere to live.
+/// Keys that start with this are ignored, so that anchors have somewhere to live.
 inline constexpr std::string_view kExtensionPrefix = "x-";
 
-/// The whole manifest, as a Section. No key is declared anywhere else.
+// Each is a Section. No key is declared anywhere else.
+
+/// The manifest of one table.
 const Key& manifestSchema();
+/// The frame of a batch manifest, from which the manifests of its tables are made.
+const Key& batchSchema();
 
 }  // namespace waybill::manifest

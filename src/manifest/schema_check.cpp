@@ -6,7 +6,6 @@
 #include <map>
 
 #include "manifest/key_advice.h"
-#include "manifest/schema.h"
 #include "manifest/values.h"
 
 namespace waybill::manifest {
@@ -76,7 +75,7 @@ class Checker {
     if (!expectMap(node, path)) return;
     Words misspelt;
     for (YamlNode& child : node.children) {
-      if (child.reported || (path.empty() && child.key.starts_with(kExtensionPrefix))) continue;
+      if (child.reported || child.key.starts_with(kExtensionPrefix)) continue;
       const auto key = std::find_if(section.keys.begin(), section.keys.end(),
                                     [&](const Key& candidate) { return candidate.name == child.key; });
       if (key != section.keys.end()) {
@@ -99,6 +98,8 @@ class Checker {
       case Kind::Section: return checkSection(key, node, path);
       case Kind::SectionOrText:
         return node.shape == Shape::Map ? checkSection(key, node, path) : checkScalar(key, node, path);
+      case Kind::Map: return static_cast<void>(expectMap(node, path));
+      case Kind::NameOrSectionList:
       case Kind::SectionList: return checkSectionList(key, node, path);
       case Kind::SectionMap: return checkSectionMap(key, node, path);
       case Kind::TextList: return checkTextList(node, path);
@@ -118,8 +119,11 @@ class Checker {
     if (node.shape != Shape::List && node.shape != Shape::Null) {
       return reject(node, path + " must be a list; start each entry with '- '");
     }
-    for (size_t i = 0; i < node.children.size(); ++i)
-      checkSection(key, node.children[i], fmt::format("{}[{}]", path, i));
+    for (size_t i = 0; i < node.children.size(); ++i) {
+      const bool isName = key.kind == Kind::NameOrSectionList && node.children[i].shape == Shape::Text;
+      const std::string entry = fmt::format("{}[{}]", path, i);
+      isName ? checkScalar(key, node.children[i], entry) : checkSection(key, node.children[i], entry);
+    }
   }
 
   void checkSectionMap(const Key& key, YamlNode& node, const std::string& path) {
@@ -156,7 +160,7 @@ class Checker {
                             path, describeForm(key)));
     }
     // YAML takes a bare `null` for no value.
-    if (node.shape == Shape::Null && contains(key.choices, "null")) {
+    if (node.shape == Shape::Null && node.spelledOut && contains(key.choices, "null")) {
       node.shape = Shape::Text;
       node.text = "null";
     }
@@ -210,8 +214,8 @@ class Checker {
 
 }  // namespace
 
-void checkAgainstSchema(YamlNode& root, Report& report) {
-  Checker(report).checkSection(manifestSchema(), root, "");
+void checkAgainstSchema(const Key& schema, YamlNode& root, Report& report) {
+  Checker(report).checkSection(schema, root, "");
 }
 
 }  // namespace waybill::manifest

@@ -13,6 +13,11 @@
 /// something only if the report stays empty.
 namespace waybill::manifest {
 
+/// `root` has been checked against the schema.
+LoadJob readJob(const Field& root, const Invocation& invocation, Purpose purpose,
+                const Environment& environment, Report& report);
+/// For a manifest of one table.
+void checkName(const Field& name, const std::string& selector);
 /// `side` is `source` or `sink`, and `assumed` its database if neither `type` nor the connection says.
 Endpoint readEndpoint(const Field& side, Database assumed, const Environment& environment);
 std::optional<Window> readWindow(const Field& strategy, const RunValues& run);

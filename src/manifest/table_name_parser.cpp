@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <optional>
+#include <utility>
 
 #include "core/error.h"
 #include "manifest/text.h"
@@ -10,51 +10,107 @@
 namespace waybill::manifest {
 namespace {
 
-/// Consumes one part of a name. Nothing if its quote is never closed.
-std::optional<std::string> takePart(std::string_view& rest) {
-  rest = trim(rest);
-  if (rest.find_first_of("[\"`") != 0) {
-    const std::string_view part = rest.substr(0, rest.find('.'));
-    rest.remove_prefix(part.size());
-    return std::string(trim(part));
+struct Part {
+  std::string text;
+  bool quoted = false;
+
+  bool isWild() const { return !quoted && text.find_first_of("*?") != std::string::npos; }
+};
+
+/// Takes names apart at the marks in `separators`, which are dots, commas or both.
+class NameReader {
+ public:
+  NameReader(std::string_view text, std::string_view separators, std::string_view noun)
+      : text_(text), rest_(text), separators_(separators), noun_(noun) {
+    if (text.find("://") != std::string_view::npos) refuse("it looks like a URL");
+    if (!isText(text)) refuse("it is not UTF-8");
+    if (text.starts_with("“") || text.starts_with("‘")) refuse("it has typographic quotes; use plain ones");
   }
-  const char closing = rest[0] == '[' ? ']' : rest[0];
-  std::string part;
-  for (size_t i = 1; i < rest.size(); ++i) {
-    if (rest[i] == closing && (++i == rest.size() || rest[i] != closing)) {
-      rest = trim(rest.substr(i));
-      return part;
+
+  [[noreturn]] void refuse(std::string_view reason) const {
+    throw Error(ErrorKind::Usage, fmt::format("{} is not a {}: {}", show(text_), noun_, reason));
+  }
+
+  bool take(char separator) {
+    if (!rest_.starts_with(separator)) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  Part takePart() {
+    rest_ = trim(rest_);
+    Part part{.quoted = rest_.find_first_of("[\"`") == 0};
+    if (part.quoted) {
+      part.text = takeQuoted();
+    } else {
+      const std::string_view plain = rest_.substr(0, rest_.find_first_of(separators_));
+      rest_.remove_prefix(plain.size());
+      part.text = trim(plain);
     }
-    part += rest[i];
+    if (part.text.empty()) refuse("a part is empty; write name or schema.name");
+    if (!rest_.empty() && rest_.find_first_of(separators_) != 0)
+      refuse("only a dot or a comma may follow a closing bracket or quote");
+    return part;
   }
-  return std::nullopt;
-}
+
+  /// The schema, which may be empty, and the name.
+  std::pair<Part, Part> takeTable() {
+    Part first = takePart();
+    if (!take('.')) return {{}, std::move(first)};
+    Part second = takePart();
+    if (take('.')) {
+      refuse(
+          "write name or schema.name. The database belongs in the connection, and a part that holds a dot in "
+          "[brackets]");
+    }
+    return {std::move(first), std::move(second)};
+  }
+
+ private:
+  std::string takeQuoted() {
+    const char closing = rest_[0] == '[' ? ']' : rest_[0];
+    std::string part;
+    for (size_t i = 1; i < rest_.size(); ++i) {
+      if (rest_[i] == closing && (++i == rest_.size() || rest_[i] != closing)) {
+        rest_ = trim(rest_.substr(i));
+        return part;
+      }
+      part += rest_[i];
+    }
+    refuse("a bracket or quote is never closed");
+  }
+
+  const std::string_view text_;
+  std::string_view rest_;
+  const std::string_view separators_;
+  const std::string_view noun_;
+};
 
 }  // namespace
 
 TableName parseTableName(std::string_view text) {
-  const auto refusal = [&](std::string_view reason) {
-    return Error(ErrorKind::Usage, fmt::format("{} is not a table name: {}", show(text), reason));
-  };
-  if (text.find("://") != std::string_view::npos) throw refusal("it looks like a URL");
-  if (!isText(text)) throw refusal("it is not UTF-8");
-  if (text.starts_with("“") || text.starts_with("‘"))
-    throw refusal("it has typographic quotes; use plain ones");
-  std::vector<std::string> parts;
-  for (std::string_view rest = text;; rest.remove_prefix(1)) {
-    const std::optional<std::string> part = takePart(rest);
-    if (!part) throw refusal("a bracket or quote is never closed");
-    if (part->empty()) throw refusal("a part is empty; write name or schema.name");
-    parts.push_back(*part);
-    if (rest.empty()) break;
-    if (rest[0] != '.') throw refusal("only a dot may follow a closing bracket or quote");
-  }
-  if (parts.size() > 2) {
-    throw refusal(
-        "write name or schema.name. The database belongs in the connection, and a part that holds a dot in "
-        "[brackets]");
-  }
-  return {.schema = parts.size() == 2 ? parts[0] : "", .name = parts.back()};
+  const auto [schema, name] = NameReader(text, ".", "table name").takeTable();
+  return {schema.text, name.text};
+}
+
+std::vector<sets::TablePattern> parseTablePatterns(std::string_view text) {
+  NameReader reader(text, ".,", "table name");
+  std::vector<sets::TablePattern> patterns;
+  do {
+    const auto [schema, name] = reader.takeTable();
+    if (schema.isWild()) reader.refuse("a schema takes no wildcard; list the schemas, as in a.*,b.*");
+    patterns.push_back({{schema.text, name.text}, name.isWild()});
+  } while (reader.take(','));
+  return patterns;
+}
+
+std::vector<std::string> parseColumnList(std::string_view text) {
+  NameReader reader(text, ",", "list of columns");
+  std::vector<std::string> names;
+  do {
+    names.push_back(reader.takePart().text);
+  } while (reader.take(','));
+  return names;
 }
 
 }  // namespace waybill::manifest

@@ -57,7 +57,7 @@ class Manifest : public ::testing::Test {
                Purpose purpose = Purpose::Run, Variables variables = {}) {
     std::ofstream(path_, std::ios::binary) << text;
     variables.insert(kConnections.begin(), kConnections.end());
-    return readManifest(path_, invocation, purpose, environmentOf(variables));
+    return readManifest(path_, invocation, purpose, environmentOf(variables)).firstJob();
   }
 
   std::string refusal(const std::string& text, const Invocation& invocation = kInterval) {
@@ -259,7 +259,7 @@ TEST_F(Manifest, RefusesMissingFeaturesByName) {
       {withSourceLine("connection_id: dw\n  final: true"), "source.final is for a ClickHouse source"},
       {manifestWith("lock: true"), "source.lock is for a SQL Server or MariaDB source"},
       {manifestWith("", "exclusive_writer: true"), "sink.exclusive_writer is not for a SQL Server target"},
-      {"schemas: {public: {tables: [a]}}", "batch manifests"},
+      {manifestWith() + "vars: {a: b}", "belongs at the top of a batch manifest"},
       {withQuery("{sql_file: a.sql}"), "sql_file is not supported"},
   });
 }

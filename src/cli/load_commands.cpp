@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "cli/commands.h"
+#include "cli/load_json.h"
+#include "cli/load_summary.h"
+#include "cli/progress_line.h"
+#include "cli/set_summary.h"
+#include "cli/table_arguments.h"
+#include "cli/wiring.h"
+#include "core/random_key.h"
+#include "load/load.h"
+#include "sets/set_load.h"
+
+namespace waybill::cli {
+namespace {
+
+/// Whoever watches the folder sees the old file or the whole new one.
+void replaceFile(const std::filesystem::path& path, const std::string& contents) {
+  const std::filesystem::path draft = path.string() + "." + randomKey();
+  std::ofstream file(draft);
+  file << contents;
+  file.close();
+  std::error_code error;
+  if (file) std::filesystem::rename(draft, path, error);
+  if (file && !error) return;
+  std::filesystem::remove(draft, error);
+  throw Error(ErrorKind::Failed, fmt::format("the evidence could not be written to {}", path.string()));
+}
+
+void makeDirectory(const std::string& directory) {
+  std::error_code error;
+  std::filesystem::create_directories(directory, error);
+  if (error)
+    throw Error(ErrorKind::Usage,
+                fmt::format("--output-dir {} cannot be made: {}", directory, error.message()));
+}
+
+/// Prints a report, and keeps it in --output-dir.
+class Reporter {
+ public:
+  using Render = std::function<std::string(Format)>;
+
+  explicit Reporter(const OutputOptions& output) : output_(output) {
+    if (!output.directory.empty()) makeDirectory(output.directory);
+  }
+
+  void save(const Render& render) const {
+    if (output_.directory.empty()) return;
+    replaceFile(std::filesystem::path(output_.directory) / "run.json", render(Format::Json));
+    replaceFile(std::filesystem::path(output_.directory) / "run.md", render(Format::Markdown));
+  }
+
+  /// Gives the exit code. `textSaysMore` than the error does.
+  int conclude(const Render& render, const std::optional<LoadFailure>& failure, bool textSaysMore) const {
+    if (!failure) {
+      printResult(render(output_.format));
+      return kDone;
+    }
+    printMessage(fmt::format("error: {}\n{}", failure->message, failure->advice));
+    try {
+      if (output_.format != Format::Text || textSaysMore) printResult(render(output_.format));
+      save(render);
+    } catch (const Error& second) {
+      if (second.what() != failure->message) printMessage(fmt::format("warning: {}", second.what()));
+    }
+    return exitCodeFor(failure->kind);
+  }
+
+ private:
+  const OutputOptions& output_;
+};
+
+/// What `copy` and `run` share.
+struct Command {
+  const ManifestArguments* manifest;  ///< Null for `copy`.
+  const OutputOptions& output;
+  sets::Servers& servers;
+  const Cancellation& cancellation;
+
+  int load(const sets::LoadSet& set) const { return set.single ? loadOne(set.firstJob()) : loadMany(set); }
+
+  int loadOne(const LoadJob& job) const {
+    const auto rendererOf = [&](const LoadReport& report) {
+      return [&](Format format) {
+        return format == Format::Json ? loadJson(job, manifest, report) : loadSummary(job, report, format);
+      };
+    };
+    refuseCopyOntoItself(job, servers, cancellation);
+    const auto source = servers.at(job.source).source(job.sourceOptions(), cancellation);
+    const auto sink = servers.at(job.target).sink(job.sinkOptions(), cancellation);
+    const Reporter reporter(output);
+    LoadObserver observer;
+    observer.saveEvidence = [&](const LoadReport& report) { reporter.save(rendererOf(report)); };
+    LoadReport report;
+    {
+      ProgressLine progress([&](double seconds) { return describeProgress(observer.progress, seconds); },
+                            output.quiet);
+      observer.note = [&](const std::string& message) { progress.note(message); };
+      report = runLoad(job, *source, *sink, observer, cancellation);
+    }
+    for (const std::string& warning : report.warnings) printMessage("warning: " + warning);
+    return reporter.conclude(rendererOf(report), report.failure, false);
+  }
+
+  int loadMany(const sets::LoadSet& set) const {
+    const auto rendererOf = [&](const sets::SetReport& report) {
+      return [&](Format format) {
+        return format == Format::Json ? setJson(set, manifest, report) : setSummary(set, report, format);
+      };
+    };
+    const Reporter reporter(output);
+    sets::SetObserver observer;
+    observer.saveEvidence = [&](const sets::SetReport& report) { reporter.save(rendererOf(report)); };
+    sets::SetReport report;
+    {
+      const std::string_view noun = set.backfill ? "windows" : "tables";
+      ProgressLine progress(
+          [&](double seconds) { return describeProgress(observer.progress, noun, seconds); }, output.quiet);
+      observer.note = [&](const std::string& message) { progress.note(message); };
+      report = runSet(set, servers, observer, cancellation);
+    }
+    for (const sets::TableReport& table : report.tables) {
+      for (const std::string& warning : table.warnings)
+        printMessage(fmt::format("warning: {}: {}", table.target, warning));
+    }
+    return reporter.conclude(rendererOf(report), report.failure, !report.tables.empty());
+  }
+};
+
+}  // namespace
+
+int copyCommand(const TableArguments& arguments, const OutputOptions& output,
+                const Cancellation& cancellation) {
+  sets::Servers servers(serverAt);
+  return Command{nullptr, output, servers, cancellation}.load(
+      readTableArguments(arguments, TargetUse::Loaded, servers, cancellation));
+}
+
+int runCommand(const ManifestArguments& arguments, const OutputOptions& output,
+               const Cancellation& cancellation) {
+  sets::Servers servers(serverAt);
+  return Command{&arguments, output, servers, cancellation}.load(manifest::readManifest(
+      arguments.path, arguments.invocation, manifest::Purpose::Run, manifest::processEnvironment()));
+}
+
+}  // namespace waybill::cli

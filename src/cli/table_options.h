@@ -1,0 +1,19 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.h"
+
+namespace waybill::cli {
+
+// Each declares a command's arguments and flags. `arguments` must outlive the command.
+void addCopyOptions(CLI::App& command, TableArguments& arguments);
+void addCompareOptions(CLI::App& command, CompareArguments& arguments);
+
+inline constexpr const char* kStepHelp =
+    "Backfill the interval in windows of this length, such as P1D or P1M";
+inline constexpr const char* kSelectorHelp =
+    "Which tables of a batch: ids, schema.table or names, with commas and *";
+inline constexpr const char* kRunIdHelp = "Names the run; an id publishes at most once";
+
+}  // namespace waybill::cli
