@@ -60,7 +60,6 @@ class SetLoad {
     Target& target = targets_.emplace_back();
     Server& server = context_.servers.at(members_.targets[position]);
     try {
-      addDependencies(position, server);
       if (!context_.set.runId.empty()) return;
       target.run = std::make_unique<SetRun>(context_.set, members_, position, server, context_.cancellation);
     } catch (const Error& error) {
@@ -72,22 +71,6 @@ class SetLoad {
     report_.resumedFrom = target.run->resumedFrom();
     context_.observer.note(fmt::format("resuming the same command of {}, which did not finish",
                                        formatInstant(*report_.resumedFrom)));
-  }
-
-  /// A row can be published only after the one that it refers to.
-  void addDependencies(size_t target, Server& server) {
-    if (members_.all.size() == 1) return;
-    const Database kind = members_.targets[target].kind;
-    std::map<std::string, size_t> positions;
-    for (size_t i = 0; i < members_.all.size(); ++i) {
-      if (members_.all[i].target == target) positions.emplace(comparableName(kind, members_.all[i].name), i);
-    }
-    for (const ForeignKey& key : server.listForeignKeys(context_.cancellation)) {
-      const auto parent = positions.find(comparableName(kind, key.to));
-      const auto child = positions.find(comparableName(kind, key.from));
-      if (parent != positions.end() && child != positions.end())
-        dependencies_.push_back({parent->second, child->second});
-    }
   }
 
   void loadSideBySide() {
