@@ -1,6 +1,7 @@
 #include "clickhouse/server.h"
 
 #include "clickhouse/catalog.h"
+#include "clickhouse/sink.h"
 #include "clickhouse/source.h"
 
 namespace waybill::clickhouse {
@@ -26,7 +27,7 @@ class Database : public Server {
     return makeSource(pool_, std::move(options), cancellation);
   }
   std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) override {
-    throw Error(ErrorKind::Usage, "not built yet");
+    return makeSink(pool_, std::move(options), cancellation);
   }
 
  private:

@@ -1,0 +1,140 @@
+#include "clickhouse/attempts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "clickhouse/catalog.h"
+#include "clickhouse/server_lock.h"
+#include "core/digest.h"
+#include "core/random_key.h"
+#include "core/text_list.h"
+
+namespace waybill::clickhouse {
+namespace {
+
+constexpr size_t kAttemptDigits = 12;
+
+std::string shadowPrefix(const TableName& target) {
+  return fmt::format("shadow_{}_", hashOf(target));
+}
+
+/// The name of a shadow, retired or not, ends in `_KEY_ID`.
+Attempt attemptOf(const OwnTable& table) {
+  const std::string& name = table.name.name;
+  const size_t id = name.rfind('_');
+  const size_t key = name.rfind('_', id - 1);
+  return {name.substr(key + 1, id - key - 1), name.substr(id + 1)};
+}
+
+}  // namespace
+
+Attempt Attempt::next(const std::string& runKey) {
+  return {runKey, randomKey().substr(0, kAttemptDigits)};
+}
+
+TableName Attempt::shadow(const TableName& target) const {
+  return {std::string(kOwnDatabase), fmt::format("{}{}_{}", shadowPrefix(target), runKey, id)};
+}
+
+TableName Attempt::retired() const {
+  return {std::string(kOwnDatabase), fmt::format("retired_{}_{}", runKey, id)};
+}
+
+std::string presenceLock(const RunRecord& run) {
+  return fmt::format("waybill:run:{}:{}", run.key, run.fence);
+}
+
+std::string hashOf(const TableName& target) {
+  return fingerprint(quoteTable(target));
+}
+
+std::vector<Attempt> Attempts::underWay() {
+  std::vector<Attempt> attempts;
+  for (const OwnTable& table : listOwnTables(link_, {shadowPrefix(target_)}))
+    attempts.push_back(attemptOf(table));
+  return attempts;
+}
+
+std::optional<RunRecord> Attempts::findLiveRival(const std::vector<Attempt>& attempts,
+                                                 const std::string& runKey) {
+  for (const Attempt& attempt : attempts) {
+    if (attempt.runKey == runKey) continue;
+    std::optional<RunRecord> run = journal_.find(attempt.runKey);
+    if (run && run->state == RunState::Publishing && !run->leaseExpired() &&
+        ServerLock::isHeld(link_, presenceLock(*run), {})) {
+      return run;
+    }
+  }
+  return std::nullopt;
+}
+
+void Attempts::retire(const Attempt& attempt) {
+  renameTable(link_, attempt.shadow(target_), attempt.retired());
+}
+
+void Attempts::retireRival(const Attempt& attempt) {
+  retire(attempt);
+  const std::optional<RunRecord> run = journal_.find(attempt.runKey);
+  if (run && run->closed) dropTables(link_, {attempt.retired()});
+}
+
+Attempts::Outcome Attempts::settle(const std::string& runKey) {
+  const std::string retiredPrefix = Attempt{runKey, ""}.retired().name;
+  const std::string livePrefix = Attempt{runKey, ""}.shadow(target_).name;
+  const auto isLive = [&](const OwnTable& table) { return table.name.name.starts_with(livePrefix); };
+  std::vector<OwnTable> tables = listOwnTables(link_, {livePrefix, retiredPrefix});
+  if (std::ranges::any_of(tables, isLive)) {
+    for (const OwnTable& table : tables) {
+      if (isLive(table)) retire(attemptOf(table));
+    }
+    tables = listOwnTables(link_, {retiredPrefix});
+  }
+
+  Outcome outcome;
+  for (const Intent& intent : journal_.intents(runKey)) {
+    const TableName retired = Attempt{runKey, intent.attempt}.retired();
+    const auto found =
+        std::ranges::find(tables, retired.name, [](const OwnTable& one) { return one.name.name; });
+    // Nothing is left under the attempt's name if it created the target, or if its table has been dropped.
+    if (found == tables.end() ? !journal_.hasBeenTarget(intent.shadowUuid) : found->uuid == intent.shadowUuid)
+      continue;
+    outcome.published = intent;
+    if (found == tables.end()) continue;
+    outcome.oldTable = retired;
+    tables.erase(found);
+  }
+  if (outcome.published) journal_.addReceipt(runKey, outcome.published->attempt);
+  std::vector<TableName> unused;
+  unused.reserve(tables.size());
+  for (const OwnTable& table : tables) unused.push_back(table.name);
+  dropTables(link_, unused);
+  return outcome;
+}
+
+std::vector<OwnTable> listOwnTables(Link& link, const std::vector<std::string>& prefixes) {
+  std::string condition;
+  for (const std::string& prefix : prefixes)
+    appendItem(condition, fmt::format("startsWith(name, {})", quoteText(prefix)), " OR ");
+  std::vector<OwnTable> tables;
+  for (const TextRow& row : link.query({fmt::format(
+           "SELECT name, uuid FROM system.tables WHERE database = 'waybill' AND ({})", condition)})) {
+    tables.push_back({{std::string(kOwnDatabase), row.text("name")}, row.text("uuid")});
+  }
+  return tables;
+}
+
+void dropTables(Link& link, const std::vector<TableName>& tables) {
+  std::string names;
+  for (const TableName& table : tables) appendItem(names, quoteTable(table));
+  if (names.empty()) return;
+  link.execute({.sql = "DROP TABLE IF EXISTS " + names,
+                .settings = {{"database_atomic_wait_for_drop_and_detach_synchronously", "0"},
+                             {"ignore_drop_queries_probability", "0"}}});
+}
+
+void renameTable(Link& link, const TableName& from, const TableName& to) {
+  link.execute({fmt::format("RENAME TABLE IF EXISTS {} TO {}", quoteTable(from), quoteTable(to))});
+}
+
+}  // namespace waybill::clickhouse

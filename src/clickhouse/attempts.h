@@ -1,0 +1,70 @@
+#pragma once
+
+// An attempt to publish can exchange only while its shadow has its name, and nobody uses a name twice.
+// So renaming the shadow ("retiring" it) ends the attempt for good, and the UUID of the retired table shows
+// whether it had exchanged.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clickhouse/journal_tables.h"
+
+namespace waybill::clickhouse {
+
+struct Attempt {
+  std::string runKey;
+  std::string id;
+
+  static Attempt next(const std::string& runKey);
+  TableName shadow(const TableName& target) const;
+  TableName retired() const;
+  bool operator==(const Attempt&) const = default;
+};
+
+/// The lock that the owner of a run holds.
+std::string presenceLock(const RunRecord& run);
+/// Stands for the table in the names of locks and shadows.
+std::string hashOf(const TableName& target);
+
+/// The attempts of all runs on one target. The arguments must outlive it.
+class Attempts {
+ public:
+  struct Outcome {
+    std::optional<Intent> published;
+    /// Holds what the target was, until it is dropped or kept.
+    std::optional<TableName> oldTable;
+  };
+
+  Attempts(Link& link, const TableName& target) : link_(link), target_(target), journal_(link, target) {}
+
+  /// Those whose shadow has not been retired.
+  std::vector<Attempt> underWay();
+  /// The run of one of `attempts`, other than `runKey`, that is alive and may still exchange.
+  std::optional<RunRecord> findLiveRival(const std::vector<Attempt>& attempts, const std::string& runKey);
+  void retire(const Attempt& attempt);
+  /// Also drops the shadow if its run is closed, since then nobody else will.
+  void retireRival(const Attempt& attempt);
+  /// Ends every attempt of the run, adds the receipt if one has published, and drops the others' shadows.
+  /// Anyone may do this at any time.
+  Outcome settle(const std::string& runKey);
+
+ private:
+  Link& link_;
+  const TableName& target_;
+  JournalTables journal_;
+};
+
+struct OwnTable {
+  TableName name;
+  std::string uuid;
+};
+
+/// The tables of the database `waybill` whose names start with one of these.
+std::vector<OwnTable> listOwnTables(Link& link, const std::vector<std::string>& prefixes);
+/// Returns at once. The server frees the space later, when the last reader is done.
+void dropTables(Link& link, const std::vector<TableName>& tables);
+/// Does nothing if `from` is missing.
+void renameTable(Link& link, const TableName& from, const TableName& to);
+
+}  // namespace waybill::clickhouse

@@ -1,0 +1,105 @@
+#include "clickhouse/shadow.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "clickhouse/layout.h"
+#include "core/text_list.h"
+
+namespace waybill::clickhouse {
+namespace {
+
+constexpr std::string_view kSettingsKeyword = " SETTINGS ";
+constexpr size_t kLinksPerStatement = 200;
+
+/// Where the SETTINGS clause of a definition starts, or else its end.
+size_t findSettings(std::string_view sql) {
+  int depth = 0;
+  for (size_t at = 0; at < sql.size(); at += quotedLength(sql.substr(at))) {
+    if (sql[at] == '(') ++depth;
+    if (sql[at] == ')') --depth;
+    if (depth == 0 && sql.substr(at).starts_with(kSettingsKeyword)) return at;
+  }
+  return sql.size();
+}
+
+std::string_view beforeSettings(std::string_view sql) {
+  return sql.substr(0, findSettings(sql));
+}
+
+std::string_view nameOfSetting(std::string_view assignment) {
+  return assignment.substr(0, assignment.find(' '));
+}
+
+}  // namespace
+
+Shadow::Shadow(Link& link, TableState created) : link_(link), state_(std::move(created)) {
+  const std::string_view clause = state_.engineClause;
+  const std::vector<std::string_view> own =
+      splitList(clause.substr(std::min(findSettings(clause) + kSettingsKeyword.size(), clause.size())));
+  std::string missing;
+  for (const std::string_view durable : splitList(kDurableSettings)) {
+    const auto found = std::ranges::find(own, nameOfSetting(durable), nameOfSetting);
+    if (found != own.end() && *found == durable) continue;
+    appendItem(missing, durable);
+    if (found == own.end()) {
+      appendItem(toReset_, nameOfSetting(durable));
+    } else {
+      appendItem(toRestore_, *found);
+    }
+  }
+  if (!missing.empty()) alter("MODIFY SETTING " + missing);
+}
+
+void Shadow::alter(const std::string& commands, Settings settings) {
+  link_.execute({.sql = fmt::format("ALTER TABLE {} {}", quoteTable(state_.name), commands),
+                 .settings = std::move(settings)});
+}
+
+void Shadow::link(const TableName& from) {
+  alter("ATTACH PARTITION ALL FROM " + quoteTable(from));
+}
+
+bool Shadow::isBuiltLike(const TableState& table) const {
+  return beforeSettings(table.definition) == beforeSettings(state_.definition);
+}
+
+void Shadow::linkUnpartitioned(std::span<const TableName> from) {
+  while (!from.empty()) {
+    const auto some = from.first(std::min(from.size(), kLinksPerStatement));
+    std::string commands;
+    for (const TableName& table : some)
+      appendItem(commands, "ATTACH PARTITION tuple() FROM " + quoteTable(table));
+    alter(commands);
+    from = from.subspan(some.size());
+  }
+}
+
+uint64_t Shadow::remove(const std::string& condition) {
+  const Query count{
+      fmt::format("SELECT count() AS row_count FROM {} WHERE {}", quoteTable(state_.name), condition)};
+  const uint64_t rows = link_.queryRow(count).number("row_count");
+  if (rows == 0) return 0;
+  alter("DELETE WHERE " + condition, {{"mutations_sync", "1"}});
+  if (link_.queryRow(count).number("row_count") != 0) {
+    throw Error(ErrorKind::Failed,
+                "the server has not removed the rows to be replaced; the user needs mutations_sync = 1");
+  }
+  return rows;
+}
+
+void Shadow::seal() {
+  if (!toRestore_.empty()) alter("MODIFY SETTING " + toRestore_);
+  if (!toReset_.empty()) alter("RESET SETTING " + toReset_);
+}
+
+void Shadow::exchangeWith(const TableName& target) {
+  link_.execute({fmt::format("EXCHANGE TABLES {} AND {}", quoteTable(state_.name), quoteTable(target))});
+}
+
+void Shadow::renameTo(const TableName& target) {
+  link_.execute({fmt::format("RENAME TABLE {} TO {}", quoteTable(state_.name), quoteTable(target))});
+}
+
+}  // namespace waybill::clickhouse
