@@ -51,6 +51,7 @@ void stopBlocking(int socket) {
 }
 
 std::string_view adviceOnLogin(unsigned number, std::string_view message) {
+  if (number == CR_CONNECTION_ERROR) return "; check the host and the port, and that the server is running";
   if (number == kInsecureTransportRefused) return "; use `?tls=verify`";
   if (number == CR_PLUGIN_NOT_ALLOWED)
     return "; this login would send the password as it is, so use `?tls=verify`";
@@ -204,7 +205,11 @@ int Wire::waitForActive(my_socket socket, my_bool toRead, int) {
 
 bool Wire::wait(int socket, bool toRead) {
   if (ended_) return false;
-  if (!loggedIn_) stopBlocking(socket);
+  if (!loggedIn_) {
+    stopBlocking(socket);
+    // The library may have gone on to another address of the host.
+    gaveUp_.reset();
+  }
   if (streaming_ && toRead) {
     setSocketOption(socket, SOL_SOCKET, SO_RCVLOWAT, kStreamingBytes);
     const bool ready = isReady(socket, true, kStreamingPatience);
