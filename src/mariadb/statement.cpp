@@ -11,6 +11,8 @@ namespace {
 constexpr char kRowMark = '\x00';
 constexpr char kEndMark = '\xFE';
 constexpr size_t kEndPacketSize = 5;
+/// In NET::error. The library's error number calls this a lost connection.
+constexpr unsigned char kNoRoomForPacket = 1;
 
 MYSQL_BIND bindingOf(const Parameter& parameter) {
   MYSQL_BIND binding{.buffer_type = MYSQL_TYPE_NULL};
@@ -118,6 +120,8 @@ std::optional<std::string_view> Statement::nextPacket() {
   rowsPending_ = false;
   mysql->status = MYSQL_STATUS_READY;
   statement_->state = MYSQL_STMT_FETCH_DONE;
+  if (size == packet_error && mysql->net.error == kNoRoomForPacket)
+    wire_.fail(CR_NET_PACKET_TOO_LARGE, "a row is too large");
   if (size == packet_error) wire_.fail();
   if (size != kEndPacketSize || packet[0] != kEndMark)
     wire_.fail(CR_MALFORMED_PACKET,

@@ -1,9 +1,10 @@
 """A read sees one state of the table, all of it, whatever happens meanwhile."""
 
+import contextlib
 import threading
-from collections.abc import Iterator
 from dataclasses import replace
 
+import pymysql
 import pytest
 
 from tests.e2e.support.clickhouse import ClickHouse
@@ -31,35 +32,21 @@ def proxied(reads: Jobs, mariadb_proxy: FaultProxy) -> Jobs:
     return replace(reads, source_url=mariadb_proxy.url)
 
 
-@pytest.fixture
-def transfers(mariadb: MariaDb) -> Iterator[None]:
-    """Fills `t`, and keeps moving amounts between its two ends, unlogged, so that their sum stays 0."""
+def test_writers_do_not_show(
+    proxied: Jobs, mariadb: MariaDb, mariadb_proxy: FaultProxy, clickhouse: ClickHouse
+) -> None:
+    """Before each of waybill's requests, an unlogged write moves 1 between the table's ends, if it can."""
     fill(mariadb, ROWS)
-    writer, stop = mariadb.connect(), threading.Event()
     first, last = mariadb.rows("SELECT MIN(id), MAX(id) FROM t")[0]
-    step = [
-        "BEGIN",
-        f"UPDATE t SET v = v - 1 WHERE id = {first}",
-        f"UPDATE t SET v = v + 1 WHERE id = {last}",
-        "COMMIT",
-    ]
-    writer.execute("SET sql_log_bin = 0", *step)
+    writer = mariadb.connect()
+    writer.execute("SET sql_log_bin = 0, lock_wait_timeout = 0, innodb_lock_wait_timeout = 0")
+    one_at_a_time = threading.Lock()
 
-    def write() -> None:
-        while not stop.is_set():
-            writer.execute(*step)
+    def transfer(_: Request) -> None:
+        with one_at_a_time, contextlib.suppress(pymysql.OperationalError):
+            writer.execute(f"UPDATE t SET v = v + IF(id = {first}, -1, 1) WHERE id IN ({first}, {last})")
 
-    thread = threading.Thread(target=write)
-    thread.start()
-    yield
-    alive = thread.is_alive()
-    stop.set()
-    thread.join()
-    assert alive
-
-
-@pytest.mark.usefixtures("transfers")
-def test_writers_do_not_show(proxied: Jobs, mariadb_proxy: FaultProxy, clickhouse: ClickHouse) -> None:
+    mariadb_proxy.before = transfer
     for source, readers in [({}, 1), ({"lock": True}, 2)]:
         mariadb_proxy.requests.clear()
         proxied.run(source=source | chunking(parallelism=2))
@@ -67,6 +54,8 @@ def test_writers_do_not_show(proxied: Jobs, mariadb_proxy: FaultProxy, clickhous
             (ROWS, ROWS, 0, 1)
         ]
         assert sum(map(is_read, mariadb_proxy.requests)) == readers
+    with one_at_a_time:
+        mariadb_proxy.before = None
 
 
 def test_key_ranges(
