@@ -8,7 +8,6 @@
 #include "core/digest.h"
 #include "core/text_codec.h"
 #include "core/unicode.h"
-#include "mssql/lineage.h"
 #include "mssql/sql.h"
 #include "mssql/table_keys.h"
 
@@ -193,8 +192,11 @@ class Planner {
   }
 
   void planUnsupplied(const CatalogColumn& column) {
-    if (isLineage(column)) {
-      planLineage(layout_, column, problems_);
+    if (isLineageName(column.name) && !column.generated) {
+      LineageColumn lineage{.name = column.name, .hasDefault = column.hasDefault};
+      if (column.type) lineage.type = column.type->values(layout_.database.dialect);
+      if (const auto value = planLineage(layout_.table, lineage, layout_.plan, problems_))
+        layout_.lineage.push_back({column.name, column.type.value(), *value});
     } else if (column.nullable || column.hasDefault || column.identity || column.generated) {
       layout_.plan.notes.push_back(
           fmt::format("Column {} is not in the source, and takes its default.", column.name));

@@ -7,6 +7,7 @@
 
 #include "mssql/carried_types.h"
 #include "mssql/link_pool.h"
+#include "ports/lineage.h"
 #include "ports/staged_sink.h"
 
 namespace waybill::mssql {
@@ -24,11 +25,9 @@ struct Layout {
 
   /// One of dpone's `__dpone__*` columns that the publication fills.
   struct Lineage {
-    enum class Value { PublicationTime, RunStart, RunUlid };
-
     std::string name;
     SqlType type;
-    Value value;
+    LineageValue value;
   };
 
   TableName table;

@@ -6,7 +6,6 @@
 
 #include "mssql/computed_check.h"
 #include "mssql/journal_tables.h"
-#include "mssql/lineage.h"
 #include "mssql/row_encoder.h"
 #include "mssql/sql.h"
 #include "mssql/stages.h"
@@ -19,6 +18,18 @@ constexpr size_t kStagesPerInsert = 200;
 
 [[noreturn]] void refuseChange(const TableName& table, std::string_view what) {
   throw Error(ErrorKind::Failed, fmt::format("target {} {} during the load", table.describe(), what));
+}
+
+/// The SQL for what `run` puts into `column`. Adds what that refers to to `parameters`.
+std::string lineageValue(const Layout::Lineage& column, const RunRecord& run, Parameters& parameters) {
+  if (column.value == LineageValue::PublicationTime) return "SYSUTCDATETIME()";
+  if (column.value == LineageValue::RunUlid) {
+    parameters.push_back(text(ulidOf(run)));
+  } else {
+    const Int128 ticks = ticksAtOrBefore(run.startedAt, column.type.values(Dialect::SqlServer));
+    parameters.push_back(timeParameter(column.type, static_cast<int64_t>(ticks)));
+  }
+  return fmt::format("@p{}", parameters.size());
 }
 
 }  // namespace
