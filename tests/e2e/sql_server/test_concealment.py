@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pytest
 
-from tests.e2e.support.jobs import Jobs, assert_says
+from tests.e2e.support.jobs import Jobs, Keys, assert_says
 from tests.e2e.support.sql_server import Flavour, SqlServer
 
 POLICY = (
@@ -48,7 +48,7 @@ def test_a_policy_is_refused_also_behind_views(jobs: Jobs, guarded: SqlServer, m
 def test_a_policy_that_the_login_cannot_see_shows_in_the_count(
     jobs: Jobs, guarded: SqlServer, reader: tuple[str, str], mssql: SqlServer
 ) -> None:
-    job = {"source": {"url": reader[1]}, "columns": {"card": {"exclude": True}}}
+    job: Keys = {"source": {"url": reader[1]}, "columns": {"card": {"exclude": True}}}
     jobs.run(**job)
     guarded.execute(*POLICY)
     assert_says(jobs.run(**job, expect=1).stderr, "stores 2 rows, and this login sees 1")

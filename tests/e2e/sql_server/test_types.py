@@ -198,11 +198,11 @@ VARIANTS: dict[str, tuple[str, Any]] = {
     ),
     "CAST('01:02:03.5' AS time)": ("time(7):01:02:03.5000000", time(1, 2, 3, 500000)),
     f"CAST('{GUID}' AS uniqueidentifier)": (f"uniqueidentifier:{GUID}", UUID(GUID)),
-    "CAST(0x00FF AS varbinary(4))": ("varbinary(4):00ff", b"\0\xff"),
+    "CAST(0x00FF AS varbinary(2))": ("varbinary(2):00ff", b"\0\xff"),
     # The collation is SQL_Latin1_General_CP1_CI_AS.
-    "CAST('é:x' AS varchar(5))": ("varchar(5) 0904d00034:é:x", "é:x"),
-    "CAST(N'日本' AS nvarchar(5))": ("nvarchar(5) 0904d00034:日本", "日本"),
-    "CAST(N'' AS nvarchar(5))": ("nvarchar(5) 0904d00034:", ""),
+    "CAST('é:x' AS varchar(3))": ("varchar(3) 0904d00034:é:x", "é:x"),
+    "CAST(N'日本' AS nvarchar(2))": ("nvarchar(2) 0904d00034:日本", "日本"),
+    "CAST(N'' AS nvarchar(1))": ("nvarchar(1) 0904d00034:", ""),
 }
 
 
