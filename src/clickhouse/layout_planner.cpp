@@ -121,7 +121,7 @@ class Planner {
       const std::string_view message = error.what();
       problems_.add(
           fmt::format("{}: {}", subject,
-                      message.substr(0, std::min(message.find(" In scope "), message.find(" in scope ")))));
+                      message.substr(0, std::min(message.find(": In scope "), message.find(" in scope ")))));
       return std::nullopt;
     }
   }
