@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "mssql/computed_check.h"
 #include "mssql/journal_tables.h"
-#include "mssql/lineage.h"
 #include "mssql/row_encoder.h"
 #include "mssql/sql.h"
 #include "mssql/stages.h"
@@ -17,6 +18,18 @@ constexpr size_t kStagesPerInsert = 200;
 
 [[noreturn]] void refuseChange(const TableName& table, std::string_view what) {
   throw Error(ErrorKind::Failed, fmt::format("target {} {} during the load", table.describe(), what));
+}
+
+/// The SQL for what `run` puts into `column`. Adds what that refers to to `parameters`.
+std::string lineageValue(const Layout::Lineage& column, const RunRecord& run, Parameters& parameters) {
+  if (column.value == LineageValue::PublicationTime) return "SYSUTCDATETIME()";
+  if (column.value == LineageValue::RunUlid) {
+    parameters.push_back(text(ulidOf(run)));
+  } else {
+    const Int128 ticks = ticksAtOrBefore(run.startedAt, column.type.values(Dialect::SqlServer));
+    parameters.push_back(timeParameter(column.type, static_cast<int64_t>(ticks)));
+  }
+  return fmt::format("@p{}", parameters.size());
 }
 
 }  // namespace
@@ -113,11 +126,10 @@ uint64_t Publication::insert(const StagedRows& staged) {
 
 bool Publication::record(const Receipt& receipt) {
   // Last of all, so that heartbeats and takeovers wait for the run's row only while it commits.
-  if (!updateFenced(link_, run_, "state = @p3", "state = @p4",
-                    {text(nameOf(RunState::Published)), text(nameOf(RunState::Publishing))})) {
-    return false;
-  }
-  insertReceipt(link_, layout_.table, receipt);
+  TextRow published;
+  published.add("state", std::string(nameOf(RunState::Published)));
+  if (!updateFenced(link_, run_, published, std::array{RunState::Publishing})) return false;
+  insertReceipt(link_, rowOf(layout_.table, receipt));
   return true;
 }
 
