@@ -11,6 +11,8 @@ struct TableName {
 
   /// For messages only, never for SQL.
   std::string describe() const { return schema.empty() ? name : schema + "." + name; }
+
+  bool operator==(const TableName&) const = default;
 };
 
 }  // namespace waybill

@@ -25,7 +25,7 @@ struct ChangeSourceOptions {
   /// The target is a log: it needs every event, so skipping ahead by a snapshot is a last resort, and it
   /// wants whole before images but no hidden columns.
   bool forLog = false;
-  /// Whether a table that appears in the log is to be followed.
+  /// Whether a table that appears in the log is to be followed. Unset if nothing will be read.
   std::function<bool(const TableName&)> follows;
 };
 

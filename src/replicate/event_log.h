@@ -42,6 +42,9 @@ class EventLog {
   /// Calls `emit` with rows of `table()`, a bounded number at a time. Throws BadValue.
   virtual void format(const Changes& changes, const ChangeSource& source,
                       const std::function<void(const Batch&)>& emit) = 0;
+  /// The event that says that all the table's rows are gone.
+  virtual void formatTruncation(const std::string& position,
+                                const std::function<void(const Batch&)>& emit) = 0;
   /// A source of `table()` with an event for each row that `rows` gives for `request`. `rows` is admitted.
   /// `position` is called once the read has begun. The arguments and this object must outlive the result.
   virtual std::unique_ptr<TableSource> eventsOf(TableSource& rows, ReadRequest request,

@@ -1,0 +1,142 @@
+#include <fmt/core.h>
+
+#include "core/unicode.h"
+#include "replicate/event_log.h"
+#include "replicate/followed_table.h"
+
+namespace waybill::replicate {
+namespace {
+
+std::vector<ColumnRequest> logRequests() {
+  std::vector<ColumnRequest> requests;
+  for (const SourceColumn& column : EventLog::table().columns)
+    requests.push_back({column.name, column.type.value()});
+  return requests;
+}
+
+class LoggedTable : public FollowedTable {
+ public:
+  LoggedTable(const StreamContext& context, ChangeSource& changes, LogIdentity identity, LoadJob load)
+      : FollowedTable(context, changes, identity.source, std::move(load), identity.streamId()),
+        identity_(std::move(identity)),
+        offsets_(context.source.offsetStore(
+            {context.job.offsetTable, identity_.pipeline, identity_.source, identity_.backend},
+            context.cancellation)) {}
+
+ private:
+  /// The offset is saved after the checkpoint, so it is ahead only if another tool has moved it.
+  std::optional<Checkpoint> startingPoint(std::optional<Checkpoint> stored) override {
+    savedOffset_ = offsets_ ? offsets_->load() : std::nullopt;
+    const bool offsetLeads =
+        savedOffset_ && (!stored || changes_.isAfter(*savedOffset_, stored->position.token));
+    if (!offsetLeads && (stored || !context_.job.singleTick)) return stored;
+    Checkpoint start = checkpoint_;
+    start.position = savedOffset_ ? Position{*savedOffset_} : changes_.earliest(name());
+    start.mayOverlap = true;
+    return start;
+  }
+
+  TargetPlan planTarget(const TableShape& shape, Problems& problems) override {
+    if (shape.key.empty())
+      problems.add(
+          fmt::format("{} has no unique key for its events; name the columns that identify a row with --key",
+                      name().describe()));
+    return sink_->plan(logRequests(), {}, problems);
+  }
+
+  void makeFormatter() {
+    LoggedColumns columns{.key = shape_.key};
+    for (size_t i = 0; i < shape_.selected.size(); ++i) {
+      columns.names.push_back(shape_.selected[i].request.name);
+      columns.types.push_back(shape_.sourceOf(i).type.value());
+    }
+    events_ = EventLog::make(identity_, columns);
+  }
+
+  void openTarget() override {
+    Problems problems;
+    planTarget(shape_, problems);
+    problems.throwIfAny();
+    sink_->open(logRequests(), {});
+    makeFormatter();
+    if (checkpoint_.mayOverlap) {
+      events_->skip(sink_->eventsBeyond([&](const std::string& position) {
+        return changes_.isAfter(position, checkpoint_.position.token);
+      }));
+    } else {
+      afterCommit();
+    }
+  }
+
+  bool alter(const TableShape* /*before*/, const std::vector<TableEvent::Origin>& /*origins*/) override {
+    commitNow();
+    return true;
+  }
+
+  void forgetRows(TableEvent::Kind why) override {
+    const bool hadRows = events_ != nullptr;
+    if (!hadRows && why != TableEvent::Kind::Emptied) return;
+    if (hadRows) {
+      events_->formatTruncation(checkpoint_.position.token, [&](const Batch& rows) { sink_->add({rows}); });
+    } else {
+      openTarget();
+    }
+    checkpoint_.awaitsSnapshot = why != TableEvent::Kind::Emptied;
+    commitNow();
+    events_.reset();
+  }
+
+  Position fill(Snapshot& snapshot, const TableName& generation) override {
+    Problems problems;
+    const std::optional<SourceTable> table = snapshot.admit(problems);
+    problems.throwIfAny();
+    ReadRequest request;
+    for (size_t i = 0; i < shape_.selected.size(); ++i) {
+      const SourceColumn* column =
+          findNamed(table.value().columns, shape_.sourceOf(i).name, &SourceColumn::name);
+      if (column == nullptr || column->type != shape_.sourceOf(i).type)
+        throw Error(ErrorKind::Transient,
+                    fmt::format("the columns of {} changed before its snapshot", name().describe()));
+      request.columns.push_back(column - table->columns.data());
+    }
+    const auto position = [&] { return onlyBackfill_ ? checkpoint_.position : snapshot.position(); };
+    makeFormatter();
+    LoadJob job = load_;
+    job.columns.clear();
+    job.rules = {};
+    const uint64_t rows =
+        runLoadInto(generation, job, *events_->eventsOf(snapshot, request, [&] { return position().token; }));
+    context_.monitor.update(name(), [&](TableProgress& progress) { progress.snapshotRows += rows; });
+    return position();
+  }
+
+  void write(const Changes& changes) override {
+    events_->format(changes, changes_, [&](const Batch& rows) { sink_->add({rows}); });
+  }
+
+  void afterCommit() override {
+    const std::string& token = checkpoint_.position.token;
+    if (!offsets_ || savedOffset_ == token) return;
+    if (!offsets_->save(savedOffset_, token)) {
+      throw Error(ErrorKind::Failed,
+                  fmt::format("another process moved the offset of {} in {}; let only one run a stream",
+                              name().describe(), context_.job.offsetTable.describe()));
+    }
+    savedOffset_ = token;
+  }
+
+  const LogIdentity identity_;
+  const std::unique_ptr<OffsetStore> offsets_;
+  std::optional<std::string> savedOffset_;
+  std::unique_ptr<EventLog> events_;
+};
+
+}  // namespace
+
+std::unique_ptr<FollowedTable> makeLoggedTable(const StreamContext& context, ChangeSource& changes,
+                                               const TableName& name, LoadJob load) {
+  LogIdentity identity{context.job.name, context.job.backend, name, load.targetTable};
+  return std::make_unique<LoggedTable>(context, changes, std::move(identity), std::move(load));
+}
+
+}  // namespace waybill::replicate

@@ -1,0 +1,16 @@
+#include "replicate/stream_context.h"
+
+namespace waybill::replicate {
+
+std::unique_ptr<ChangeSource> StreamContext::openSource(std::function<bool(const TableName&)> follows) const {
+  const LoadJob load = job.tables.empty() ? LoadJob{} : job.loadOf(job.tables[0]).value_or(LoadJob{});
+  auto changes = source.changeSource({job.backend, job.captureInstance, load.lockSource, load.quietSource,
+                                      job.mode == StreamMode::Log, std::move(follows)},
+                                     cancellation);
+  if (!changes)
+    throw Error(ErrorKind::Usage,
+                "waybill reads changes from SQL Server and MariaDB, and not from " + job.source.describe());
+  return changes;
+}
+
+}  // namespace waybill::replicate

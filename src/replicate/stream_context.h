@@ -1,0 +1,24 @@
+#pragma once
+
+#include "replicate/replicate.h"
+
+namespace waybill::replicate {
+
+/// What the tables of one reader work with.
+struct StreamContext {
+  const ReplicateJob& job;
+  Server& source;
+  Server& target;
+  Monitor& monitor;
+  const Cancellation& cancellation;
+  uint64_t memory = 0;  ///< This reader's share of the limit.
+  uint32_t workers = 1;
+
+  /// Rows that wait in the sinks' buffers take this much, and so does what the source holds.
+  uint64_t bufferBytes() const { return memory / 6; }
+
+  /// Throws ErrorKind::Usage if the source has no such changes.
+  std::unique_ptr<ChangeSource> openSource(std::function<bool(const TableName&)> follows) const;
+};
+
+}  // namespace waybill::replicate

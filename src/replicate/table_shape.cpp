@@ -1,0 +1,153 @@
+#include "replicate/table_shape.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/number_text.h"
+#include "core/unicode.h"
+#include "load/design_plan.h"
+
+namespace waybill::replicate {
+namespace {
+
+int wholeDigits(const ColumnType& type) {
+  if (type.kind == Kind::LongDecimal) return type.precision - type.scale;
+  return static_cast<int>(formatDecimal(type.max, 0).size()) - type.scale;
+}
+
+bool holdsAllNumbers(const ColumnType& wide, const ColumnType& narrow) {
+  if (wide.scale < narrow.scale) return false;
+  if (wide.kind == Kind::LongDecimal) return wholeDigits(wide) >= wholeDigits(narrow);
+  if (narrow.kind == Kind::LongDecimal) return false;
+  const Int128 factor = kPowersOfTen[wide.scale - narrow.scale];
+  return wide.min / factor <= narrow.min && wide.max / factor >= narrow.max;
+}
+
+bool holdsAllTimes(const ColumnType& wide, const ColumnType& narrow) {
+  // A server turns the ticks of a coarse grid into other digits than those that it shows for them.
+  const bool keepsDigits = narrow.grid == wide.grid ||
+                           (wide.grid == TimeGrid::EveryTick && narrow.grid != TimeGrid::ThreeHundredth) ||
+                           narrow.grid == TimeGrid::Minute;
+  return keepsDigits && wide.nanosPerTick() <= narrow.nanosPerTick() && wide.zoned == narrow.zoned &&
+         wide.keepsOffset >= narrow.keepsOffset && wide.zeroDates >= narrow.zeroDates &&
+         wide.instantOf(wide.min) <= narrow.instantOf(narrow.min) &&
+         wide.instantOf(wide.max) >= narrow.instantOf(narrow.max);
+}
+
+bool holdsAllStrings(const ColumnType& wide, const ColumnType& narrow) {
+  if (wide.fixedLength)
+    return narrow.fixedLength && wide.maxBytes == narrow.maxBytes && wide.codePage == narrow.codePage;
+  const bool isUnicode = wide.codePage == ColumnType::kUtf16 || wide.codePage == ColumnType::kUtf8;
+  if (wide.kind == Kind::Text && wide.codePage != narrow.codePage && !isUnicode) return false;
+  if (wide.mostCharacters() == 0) return true;
+  return narrow.mostCharacters() != 0 && wide.mostCharacters() >= narrow.mostCharacters();
+}
+
+std::string optionsOf(const SelectedColumn& column, const SourceColumn& source) {
+  const ValueRules& rules = column.rules;
+  return fmt::format("{:d}{:d}{:d}{:d}{:d}{}", static_cast<int>(rules.rounding), rules.pad,
+                     static_cast<int>(rules.offsets), static_cast<int>(rules.zeroDates),
+                     column.request.sourceType.kind != source.type.value().kind, column.request.declaredType);
+}
+
+}  // namespace
+
+bool holdsAll(const ColumnType& wide, const ColumnType& narrow) {
+  if (narrow.nullable && !wide.nullable) return false;
+  const auto isExact = [](const ColumnType& type) {
+    return type.isExactNumber() || type.kind == Kind::LongDecimal;
+  };
+  if (isExact(wide) && isExact(narrow)) return holdsAllNumbers(wide, narrow);
+  if (wide.kind == Kind::Float64 && narrow.kind == Kind::Float32) return true;
+  if (wide.kind != narrow.kind && !(wide.isTime() && narrow.isTime())) return false;
+  if (wide.isTime() || wide.kind == Kind::TimeOfDay) return holdsAllTimes(wide, narrow);
+  return !wide.isString() || holdsAllStrings(wide, narrow);
+}
+
+std::vector<size_t> TableShape::sourceIndexes() const {
+  std::vector<size_t> indexes;
+  for (const SelectedColumn& column : selected) indexes.push_back(column.sourceIndex);
+  return indexes;
+}
+
+std::vector<ColumnRequest> TableShape::requests() const {
+  std::vector<ColumnRequest> requests;
+  for (const SelectedColumn& column : selected) requests.push_back(column.request);
+  return requests;
+}
+
+std::vector<Checkpoint::Column> TableShape::stored() const {
+  std::vector<Checkpoint::Column> columns;
+  for (size_t i = 0; i < selected.size(); ++i) {
+    const SourceColumn& source = sourceOf(i);
+    columns.push_back({source.name, source.declaredType, source.type.value(), selected[i].request.name,
+                       optionsOf(selected[i], source)});
+  }
+  return columns;
+}
+
+std::vector<std::string> TableShape::keyNames() const {
+  std::vector<std::string> names;
+  for (const size_t position : key) names.push_back(sourceOf(position).name);
+  return names;
+}
+
+TableShape shapeOf(const ReplicateJob& job, const LoadJob& load, SourceTable table, Problems& problems) {
+  if (!job.key.empty()) table.design = {.key = job.key, .keyIsUnique = true};
+  if (!table.design.keyIsUnique) table.design.key.clear();
+  // An option may outlive its column, since the table can change while it is followed.
+  LoadJob present = load;
+  std::erase_if(present.columns, [&](const ColumnOptions& options) {
+    return options.exclude && findNamed(table.columns, options.name, &SourceColumn::name) == nullptr;
+  });
+
+  TableShape shape{.selected = selectColumns(present, table, nullptr, problems)};
+  shape.design = planDesign(present, table, shape.selected);
+  for (const std::string& name : table.design.key) {
+    const SourceColumn* column = findNamed(table.columns, name, &SourceColumn::name);
+    const auto found = std::ranges::find_if(
+        shape.selected, [&](const SelectedColumn& one) { return &table.columns[one.sourceIndex] == column; });
+    if (found == shape.selected.end()) {
+      problems.add(fmt::format("the key column {} of {} is not among the columns that are followed", name,
+                               table.name));
+    } else {
+      shape.key.push_back(found - shape.selected.begin());
+    }
+  }
+  shape.table = std::move(table);
+  return shape;
+}
+
+ShapeChange compareShapes(const Checkpoint& before, const TableShape& now) {
+  using Change = ShapeChange::Kind;
+  ShapeChange worst;
+  const auto note = [&](Change kind, std::string description) {
+    if (kind > worst.kind) worst = {kind, std::move(description)};
+  };
+  const std::vector<Checkpoint::Column> columns = now.stored();
+  for (const Checkpoint::Column& old : before.columns) {
+    const auto same = std::ranges::find(columns, old.name, &Checkpoint::Column::name);
+    if (same == columns.end()) {
+      const bool exists = std::ranges::count(now.table.columns, old.name, &SourceColumn::name) != 0;
+      note(exists ? Change::Extended : Change::Lossy,
+           fmt::format("column {} {}", old.name, exists ? "is now excluded" : "was dropped or renamed"));
+    } else if (same->type != old.type || same->declaredType != old.declaredType) {
+      // A column that no longer takes NULL had none.
+      ColumnType values = old.type;
+      values.nullable = false;
+      note(holdsAll(same->type, values) ? Change::Widened : Change::Lossy,
+           fmt::format("column {} changed from {} to {}", old.name, old.declaredType, same->declaredType));
+    }
+    if (same != columns.end() && (same->targetName != old.targetName || same->options != old.options))
+      note(Change::Extended, fmt::format("the options of column {} changed", old.name));
+  }
+  for (const Checkpoint::Column& column : columns) {
+    if (std::ranges::count(before.columns, column.name, &Checkpoint::Column::name) == 0)
+      note(Change::Extended, fmt::format("column {} was added", column.name));
+  }
+  if (before.key != now.keyNames()) note(Change::Lossy, "the key changed");
+  return worst;
+}
+
+}  // namespace waybill::replicate
