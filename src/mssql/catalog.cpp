@@ -9,16 +9,16 @@ namespace {
 
 /// Babelfish's OBJECT_ID cannot read every quoted name, and its sys.tables shortens long ones.
 constexpr std::string_view kFindObject =
-    "DECLARE @id int; SET @id = OBJECT_ID(@p1); IF @id IS NULL SET @id = (SELECT object_id FROM sys.tables "
+    "SET @p2 = OBJECT_ID(@p1); IF @p2 IS NULL SET @p2 = (SELECT object_id FROM sys.tables "
     "WHERE "
-    "schema_id = SCHEMA_ID(@p2) AND name = @p3)";
+    "schema_id = SCHEMA_ID(@p3) AND name = @p4)";
 
 constexpr std::string_view kTable =
     "SELECT is_memory_optimized, temporal_type, is_replicated, is_published, is_merge_published, "
     "is_tracked_by_cdc, HAS_PERMS_BY_NAME(@p1, 'OBJECT', 'SELECT') AS may_select, HAS_PERMS_BY_NAME(@p1, "
     "'OBJECT', 'INSERT') AS may_insert, HAS_PERMS_BY_NAME(@p1, 'OBJECT', 'DELETE') AS may_delete, "
     "HAS_PERMS_BY_NAME(@p1, 'OBJECT', 'ALTER') AS may_alter, OBJECT_ID(@p1) AS named FROM sys.tables WHERE "
-    "object_id = @id";
+    "object_id = @p2";
 
 // NOLOCK keeps these scans from waiting for another run that is creating its own target. Our table's
 // triggers and keys cannot be changing when it counts, since publication holds its lock.
@@ -27,24 +27,28 @@ constexpr std::string_view kTable =
 constexpr std::string_view kTriggers =
     "SELECT CAST(name AS nvarchar(128)) AS name, OBJECTPROPERTY(object_id, 'ExecIsInsertTrigger') AS "
     "on_insert, OBJECTPROPERTY(object_id, 'ExecIsDeleteTrigger') AS on_delete FROM sys.triggers WITH "
-    "(NOLOCK) WHERE parent_id = @id AND is_disabled = 0";
+    "(NOLOCK) WHERE parent_id = @p2 AND is_disabled = 0";
 
 constexpr std::string_view kIncomingKeys =
     "SELECT CAST(name AS nvarchar(128)) AS name, delete_referential_action, is_disabled FROM "
-    "sys.foreign_keys WITH (NOLOCK) WHERE referenced_object_id = @id";
+    "sys.foreign_keys WITH (NOLOCK) WHERE referenced_object_id = @p2";
 
 constexpr std::string_view kSqlServerFeatures =
-    "SELECT OBJECTPROPERTY(@id, 'TableHasForeignRef') AS is_referenced, (SELECT COUNT(*) FROM "
-    "sys.security_predicates WHERE target_object_id = @id) AS predicates, (SELECT COUNT(*) FROM "
-    "sys.change_tracking_tables WHERE object_id = @id) AS tracked, (SELECT MAX(p.data_compression) FROM "
-    "sys.partitions p WHERE p.object_id = @id) AS compressed, (SELECT SUM(p.rows) FROM sys.partitions p "
-    "WHERE p.object_id = @id AND p.index_id <= 1) AS row_count, "
+    "SELECT OBJECTPROPERTY(@p2, 'TableHasForeignRef') AS is_referenced, (SELECT COUNT(*) FROM "
+    "sys.security_predicates WHERE target_object_id = @p2) AS predicates, (SELECT COUNT(*) FROM "
+    "sys.change_tracking_tables WHERE object_id = @p2) AS tracked, (SELECT MAX(p.data_compression) FROM "
+    "sys.partitions p WHERE p.object_id = @p2) AS compressed, (SELECT SUM(p.rows) FROM sys.partitions p "
+    "WHERE p.object_id = @p2 AND p.index_id <= 1) AS row_count, "
     "HAS_PERMS_BY_NAME('sys.sql_expression_dependencies', 'OBJECT', 'SELECT') * "
     "HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'VIEW DEFINITION') AS sees_views";
 
 constexpr std::string_view kBoundViews =
     "SELECT COUNT(*) AS views FROM sys.sql_expression_dependencies WHERE referenced_id = @p1 AND "
     "referencing_id <> @p1 AND is_schema_bound_reference = 1";
+
+Parameters parametersToFind(const TableName& name) {
+  return {text(quoteTable(name)), integer(0), text(name.schema), text(name.name)};
+}
 
 /// NULL means that the server cannot tell; then the statement itself will.
 bool isDenied(const TextRow& row, std::string_view permission) {
@@ -113,7 +117,7 @@ const std::string_view kColumnsOfObject =
     "CAST(collation_name AS nvarchar(128)) AS collation_name, CAST(COLLATIONPROPERTY(collation_name, "
     "'CodePage') AS int) AS code_page, is_nullable, is_identity, is_computed, default_object_id, "
     "is_ansi_padded, generated_always_type, encryption_type, is_hidden, is_column_set, column_id FROM "
-    "sys.columns WHERE object_id = @id ORDER BY column_id";
+    "sys.columns WHERE object_id = @p2 ORDER BY column_id";
 
 std::vector<CatalogColumn> columnsFrom(const std::vector<TextRow>& rows, Dialect dialect) {
   std::vector<CatalogColumn> columns;
@@ -157,13 +161,12 @@ Results queryObject(Link& link, const TableName& name, const std::vector<std::st
   std::string found;
   for (const std::string_view statement : statements) appendItem(found, statement, "; ");
   return link.queryAll(
-      fmt::format("{}; SELECT @id AS id; IF @id IS NOT NULL BEGIN {}; END", kFindObject, found),
-      {text(quoteTable(name)), text(name.schema), text(name.name)});
+      fmt::format("{}; SELECT @p2 AS id; IF @p2 IS NOT NULL BEGIN {}; END", kFindObject, found),
+      parametersToFind(name));
 }
 
 bool objectExists(Link& link, const TableName& name) {
-  return !link.queryRow(fmt::format("{}; SELECT @id AS id", kFindObject),
-                        {text(quoteTable(name)), text(name.schema), text(name.name)})
+  return !link.queryRow(fmt::format("{}; SELECT @p2 AS id", kFindObject), parametersToFind(name))
               .isNull("id");
 }
 

@@ -59,7 +59,7 @@ struct CatalogTable {
 DatabaseInfo readDatabase(Link& link);
 
 /// In one request, gives a row with the object's `id`, and then the results of `statements` unless that is
-/// NULL. In them @id is the id, and @p1 the quoted name.
+/// NULL. In them @p2 is the id, and @p1 the quoted name.
 Results queryObject(Link& link, const TableName& name, const std::vector<std::string_view>& statements);
 
 /// A statement for `queryObject`, whose rows `columnsFrom` reads.

@@ -103,6 +103,10 @@ class Planner {
     problems_.add(fmt::format("target {} {}", layout_.table.describe(), what));
   }
 
+  bool canLoad(const SqlType& type) const {
+    return type.base != Base::Variant || layout_.database.dialect != Dialect::Babelfish;
+  }
+
   void checkName(const std::string& name, std::string_view what) {
     // Babelfish would store a longer name under another, and the next load would not find it.
     const bool tooLong = layout_.database.dialect == Dialect::Babelfish && what == "column"
@@ -119,6 +123,11 @@ class Planner {
       refuse(fmt::format("cannot have the column name {} on Babelfish; choose a plainer one (`rename`)",
                          quoteForMessage(name)));
     }
+    if (type && !canLoad(*type)) {
+      refuse(fmt::format(
+          "column {} is sql_variant, which Babelfish damages in a bulk load; use nvarchar(max)", name));
+      type.reset();
+    }
     if (type && type->usesCodePage() && !TextCodec::supports(type->codePage)) {
       refuse(fmt::format("column {} has the collation {}, whose code page is not known here", name,
                          type->collation));
@@ -134,6 +143,7 @@ class Planner {
   /// The source's own type, unless this server lacks its collation.
   std::optional<SqlType> nativeType(const ColumnRequest& request) {
     std::optional<SqlType> type = parseSqlType(request.nativeType, request.sourceType.nullable);
+    if (type && !canLoad(*type)) return std::nullopt;
     if (!type || type->collation.empty() || pool_.codePageOf(link_, type->collation)) return type;
     layout_.plan.notes.push_back(fmt::format(
         "Column {} does not keep its collation {}, which this server lacks.", request.name, type->collation));
@@ -167,7 +177,11 @@ class Planner {
 
   std::optional<SqlType> loadableType(const CatalogColumn& column, const ColumnRequest& request) {
     std::string why;
-    if (column.generated && !column.computed) {
+    // Text hardly stands for what the target computes as a number or a time.
+    const bool comparable =
+        column.computed && column.type &&
+        (!request.sourceType.isString() || column.type->values(layout_.database.dialect).isString());
+    if (column.generated && !comparable) {
       why = "is filled by the server; exclude it";
     } else if (column.encrypted) {
       why = "is encrypted by clients, which waybill cannot do";

@@ -121,12 +121,11 @@ def test_columns_that_only_the_target_has_need_a_value_from_the_server(jobs: Job
     assert mssql.rows("SELECT * FROM t") == [(1, "a", None, 9, 5, 2)]
 
 
-def test_a_computed_column_that_would_differ_stops_the_load(jobs: Jobs, mssql: SqlServer) -> None:
-    mssql.execute("CREATE TABLE t (id int, note AS CAST(id + 1 AS nvarchar(5)))")
-    assert_says(jobs.run(expect=1).stderr, "computes other values for note", "exclude the column")
-    assert mssql.rows("SELECT id FROM t") == []
+def test_a_computed_number_cannot_be_supplied_with_text(jobs: Jobs, mssql: SqlServer) -> None:
+    mssql.execute("CREATE TABLE t (id int, note AS id + 1)")
+    assert_says(*jobs.problems(), "note is filled by the server; exclude it")
     jobs.run(columns={"note": {"exclude": True}})
-    assert mssql.rows("SELECT id, note FROM t") == [(1, "2")]
+    assert mssql.rows("SELECT id, note FROM t") == [(1, 2)]
 
 
 def test_column_options_that_cannot_hold_are_refused(jobs: Jobs, mssql: SqlServer) -> None:

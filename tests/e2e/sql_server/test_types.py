@@ -7,7 +7,7 @@ from uuid import UUID
 
 import pytest
 
-from tests.e2e.support.jobs import Jobs, assert_says
+from tests.e2e.support.jobs import Jobs, Keys, assert_says
 from tests.e2e.support.proxy import Request
 from tests.e2e.support.sql_server import Flavour, SqlServer
 
@@ -215,7 +215,11 @@ def test_a_variant_keeps_its_base_type_through_text(
     assert mssql.column("SELECT c0 FROM t ORDER BY id") == [*(text for text, _ in VARIANTS.values()), None]
 
     mssql_source.execute("DELETE FROM t")
-    jobs.run(source={"url": mssql.url, "quiet": True}, sink={"url": mssql_source.url})
+    back: Keys = {"source": {"url": mssql.url, "quiet": True}, "sink": {"url": mssql_source.url}}
+    if mssql.flavour is Flavour.BABELFISH:
+        assert_says(*jobs.problems(**back), "Babelfish damages")
+        return
+    jobs.run(**back)
     assert mssql_source.column("SELECT c0 FROM t ORDER BY id") == [
         *(value for _, value in VARIANTS.values()),
         None,
@@ -255,9 +259,9 @@ def test_paths_and_shapes_go_through_text(jobs: Jobs, mssql_source: SqlServer, m
         ("xml", "<a>", "column c", [Flavour.BABELFISH]),
         ("xml", "<a></a>", "would be stored as '<a/>'", [Flavour.BABELFISH]),
         ("geometry", "SRID=0;here", "SRID=4326;POINT", [Flavour.BABELFISH]),
-        ("sql_variant", "plain", "such as `decimal(5,2):12.50`", []),
-        ("sql_variant", "money:7", "would be stored as 'money:7.0000'", []),
-        ("sql_variant", "tinyint:256", "column c", []),
+        ("sql_variant", "plain", "such as `decimal(5,2):12.50`", [Flavour.BABELFISH]),
+        ("sql_variant", "money:7", "would be stored as 'money:7.0000'", [Flavour.BABELFISH]),
+        ("sql_variant", "tinyint:256", "column c", [Flavour.BABELFISH]),
     ],
 )
 @pytest.mark.parametrize("verify", ["content", "count"])
@@ -271,7 +275,7 @@ def test_text_that_the_target_would_not_give_back_is_refused(
     missing_on: Any,
     verify: str,
 ) -> None:
-    mssql.needs(f"the parsing of {type}", missing_on=missing_on)
+    mssql.needs(f"a checked load of {type}", missing_on=missing_on)
     mssql_source.execute("CREATE TABLE t (c nvarchar(99))", f"INSERT INTO t VALUES (N'{text}')")
     mssql.execute(f"CREATE TABLE t (c {type})")
     assert_says(jobs.run(verify=verify, expect=1).stderr, "column c", reason)
