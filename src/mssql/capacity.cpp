@@ -62,9 +62,9 @@ Capacity readCapacity(Link& link, const DatabaseInfo& database, const std::strin
   const Results results = link.queryAll(
       "SELECT file_id, type, size, max_size, growth, FILEPROPERTY(name, 'SpaceUsed') AS used FROM "
       "sys.database_files; IF @p2 IS NOT NULL SELECT SUM(a.total_pages) AS pages FROM sys.tables t WITH "
-      "(NOLOCK) "
-      "JOIN sys.partitions p WITH (NOLOCK) ON p.object_id = t.object_id JOIN sys.allocation_units a WITH "
-      "(NOLOCK) ON a.container_id = p.partition_id WHERE t.schema_id = SCHEMA_ID(@p1) AND t.name LIKE @p2",
+      "(NOLOCK) JOIN sys.partitions p WITH (NOLOCK) ON p.object_id = t.object_id JOIN sys.allocation_units a "
+      "WITH (NOLOCK) ON a.container_id = p.partition_id WHERE t.schema_id = SCHEMA_ID(@p1) AND t.name LIKE "
+      "@p2",
       {text(kOwnSchema), runKey.empty() ? text(std::nullopt) : text(stagePattern(runKey))});
   const std::map<int64_t, uint64_t> volumes = readVolumes(link);
   capacity.freeDataBytes = freeBytes(results.at(0), volumes, kData, false);

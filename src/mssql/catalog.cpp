@@ -9,9 +9,8 @@ namespace {
 
 /// Babelfish's OBJECT_ID cannot read every quoted name, and its sys.tables shortens long ones.
 constexpr std::string_view kFindObject =
-    "SET @p2 = OBJECT_ID(@p1); IF @p2 IS NULL SET @p2 = (SELECT object_id FROM sys.tables "
-    "WHERE "
-    "schema_id = SCHEMA_ID(@p3) AND name = @p4)";
+    "SET @p2 = OBJECT_ID(@p1); IF @p2 IS NULL SET @p2 = (SELECT object_id FROM sys.tables WHERE schema_id = "
+    "SCHEMA_ID(@p3) AND name = @p4)";
 
 constexpr std::string_view kTable =
     "SELECT is_memory_optimized, temporal_type, is_replicated, is_published, is_merge_published, "

@@ -22,11 +22,9 @@ constexpr std::string_view kObject =
 /// Only B-trees and hash indexes have key columns.
 constexpr std::string_view kIndexColumns =
     "SELECT i.index_id, i.type, i.is_primary_key, i.is_unique, i.is_unique_constraint, k.column_id FROM "
-    "sys.indexes i JOIN "
-    "sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id WHERE i.object_id = @p2 "
-    "AND "
-    "k.object_id = @p2 AND i.type IN (1, 2, 7) AND i.has_filter = 0 AND i.is_disabled = 0 AND "
-    "i.is_hypothetical = 0 AND k.key_ordinal > 0 AND k.is_included_column = 0 ORDER BY i.index_id, "
+    "sys.indexes i JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id WHERE "
+    "i.object_id = @p2 AND k.object_id = @p2 AND i.type IN (1, 2, 7) AND i.has_filter = 0 AND i.is_disabled "
+    "= 0 AND i.is_hypothetical = 0 AND k.key_ordinal > 0 AND k.is_included_column = 0 ORDER BY i.index_id, "
     "k.key_ordinal";
 
 struct Index {

@@ -64,12 +64,11 @@ void Stages::checkParsedColumns(uint32_t stage) {
     const std::string name = quoteName(column.name);
     std::vector<TextRow> changed;
     try {
-      changed =
-          link_.query(fmt::format("SELECT TOP (1) sent, {0} AS kept FROM (SELECT {1} AS sent, {2} AS parsed "
-                                  "FROM {3}) AS staged WHERE "
-                                  "CAST(sent AS varbinary(max)) <> CAST({0} AS varbinary(max))",
-                                  toCarrier(column.target, "parsed"), name, fromCarrier(column.target, name),
-                                  stageTable(run_.key, stage)));
+      changed = link_.query(
+          fmt::format("SELECT TOP (1) sent, {0} AS kept FROM (SELECT {1} AS sent, {2} AS parsed FROM {3}) AS "
+                      "staged WHERE CAST(sent AS varbinary(max)) <> CAST({0} AS varbinary(max))",
+                      toCarrier(column.target, "parsed"), name, fromCarrier(column.target, name),
+                      stageTable(run_.key, stage)));
     } catch (const tds::ServerError& error) {
       if (error.kind() != ErrorKind::Failed) throw;
       refuse(error.what());
