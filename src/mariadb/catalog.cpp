@@ -113,10 +113,11 @@ std::vector<TableName> listTables(Connection& connection, const std::string& sch
        {"mysql", "sys", "information_schema", "performance_schema", "waybill"}) {
     if (database == reserved) return tables;
   }
-  // A MERGE table has the rows of others.
+  // A MERGE table has the rows of others. A new ColumnStore target is built next to its final name.
   for (const TextRow& row : connection.query(
            "SELECT table_schema, table_name FROM information_schema.tables WHERE table_schema = ? "
-           "AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') AND NOT engine <=> 'MRG_MyISAM'",
+           "AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') AND NOT engine <=> 'MRG_MyISAM' "
+           "AND table_name NOT RLIKE '^waybill_stage_[0-9a-f]{32}_new$'",
            {database})) {
     tables.push_back({row.text("table_schema"), row.text("table_name")});
   }

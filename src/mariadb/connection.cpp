@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "mariadb/charset.h"
 #include "mariadb/sql.h"
@@ -14,7 +15,9 @@ namespace {
 using std::chrono::milliseconds;
 using std::chrono::seconds;
 
-constexpr milliseconds kKillPatience{2000};
+/// An interrupted command must end within two seconds, and has more to tidy up than this.
+constexpr milliseconds kKillPatience{500};
+constexpr seconds kUnreachableFor{5};
 constexpr seconds kLongestWait{31'536'000};
 constexpr unsigned long kLargestIdleBuffer = 1 << 20;
 
@@ -62,14 +65,40 @@ Outcome runText(Wire& wire, std::string_view sql, std::vector<TextRow>& rows) {
   return {rows.size(), mysql_warning_count(mysql)};
 }
 
+/// The servers that have just let a KILL time out, so that their other sessions need not each wait as well.
+class SilentServers {
+ public:
+  bool has(const std::string& server) {
+    const std::lock_guard lock(mutex_);
+    const auto found = since_.find(server);
+    return found != since_.end() && std::chrono::steady_clock::now() - found->second < kUnreachableFor;
+  }
+
+  void add(const std::string& server) {
+    const std::lock_guard lock(mutex_);
+    since_[server] = std::chrono::steady_clock::now();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::chrono::steady_clock::time_point> since_;
+};
+
 /// After a restart, or behind a balancer, the session's number may be someone else's.
 void killSession(const Endpoint& endpoint, const SessionFacts& session) {
+  static SilentServers silent;
+  if (silent.has(session.serverRun)) return;
   const Cancellation patience(kKillPatience);
-  Wire wire(endpoint, patience);
-  std::vector<TextRow> rows;
-  runText(wire, fmt::format("SELECT {} LIMIT 1", kServerRun), rows);
-  if (rows.at(0).first() == session.serverRun)
-    runText(wire, fmt::format("KILL {}", session.connectionId), rows);
+  try {
+    Wire wire(endpoint, patience);
+    std::vector<TextRow> rows;
+    runText(wire, fmt::format("SELECT {} LIMIT 1", kServerRun), rows);
+    if (rows.at(0).first() == session.serverRun)
+      runText(wire, fmt::format("KILL {}", session.connectionId), rows);
+  } catch (const Error&) {
+    // The server ends the session itself once it notices the closed socket.
+    if (patience.requested()) silent.add(session.serverRun);
+  }
 }
 
 }  // namespace

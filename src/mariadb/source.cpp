@@ -11,6 +11,7 @@
 #include "mariadb/result_columns.h"
 #include "mariadb/row_reader.h"
 #include "mariadb/snapshot.h"
+#include "mariadb/source_engines.h"
 #include "mariadb/sql.h"
 #include "ports/threaded_read.h"
 
@@ -19,20 +20,6 @@ namespace {
 
 /// A batch, its last row and the library's copy of that.
 constexpr uint64_t kBytesPerReader = uint64_t{2} << 20;
-
-/// Why one SELECT of an engine's table sees a single state of it.
-enum class Consistency { Snapshot, TableLock, Unknown };
-
-Consistency consistencyOf(std::string_view engine) {
-  const std::string name = foldCase(engine);
-  for (const std::string_view known : {"innodb", "rocksdb", "columnstore", "s3", "sequence"}) {
-    if (name == known) return Consistency::Snapshot;
-  }
-  for (const std::string_view known : {"myisam", "mrg_myisam", "aria", "memory", "csv", "archive"}) {
-    if (name == known) return Consistency::TableLock;
-  }
-  return Consistency::Unknown;
-}
 
 std::string both(std::string condition, std::string_view other) {
   appendItem(condition, other, " AND ");
@@ -54,6 +41,7 @@ class Source : public TableSource {
       } else if (!admitTable(*session, problems)) {
         return std::nullopt;
       }
+      refuseMisreadFractions(*session, table_, relation_, problems);
     } catch (const ServerError& error) {
       if (error.kind() != ErrorKind::Failed) throw;
       problems.add(fmt::format("source {} cannot be read: {}", name(), error.what()));

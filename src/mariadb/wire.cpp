@@ -189,11 +189,7 @@ void Wire::fail(unsigned number, std::string_view message) {
 
 void Wire::abandon() noexcept {
   if (std::exchange(ended_, true)) return;
-  try {
-    if (stop_) stop_();
-  } catch (const std::exception&) {
-    // The server ends the session itself once it notices the closed socket.
-  }
+  if (stop_) stop_();
   mariadb_cancel(handle());
 }
 

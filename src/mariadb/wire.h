@@ -39,6 +39,7 @@ class Wire {
   void setCancellation(const Cancellation& cancellation) { cancellation_ = &cancellation; }
   void setTimeout(std::chrono::milliseconds silence) { silence_ = silence; }
   /// `stop` ends the session from outside, since a server does not notice a closed socket while it works.
+  /// It must not throw.
   void onAbandon(std::function<void()> stop) { stop_ = std::move(stop); }
   /// While set, waits last until much has arrived, or for a moment longer than they need to.
   void setStreaming(bool streaming) { streaming_ = streaming; }
