@@ -5,6 +5,7 @@
 
 #include "clickhouse/data_type.h"
 #include "clickhouse/text_query.h"
+#include "ports/changes.h"
 
 namespace waybill::clickhouse {
 
@@ -16,14 +17,16 @@ std::optional<TableInfo> findTable(HttpClient& client, const TableName& name,
       {"SELECT database, engine, toString(uuid), assumeNotNull((SELECT any(engine) FROM system.databases "
        "WHERE name = " +
            database +
-           ")), engine_full, sorting_key, partition_key, create_table_query FROM system.tables WHERE "
+           ")), engine_full, sorting_key, partition_key, create_table_query, comment FROM system.tables "
+           "WHERE "
            "database = " +
            database + " AND name = {table:String}",
        {{"database", name.schema}, {"table", name.name}}},
-      8, cancellation);
+      9, cancellation);
   if (rows.empty()) return std::nullopt;
   const std::vector<std::string>& row = rows[0];
-  return TableInfo{{row[0], name.name}, row[1], row[2], row[3], row[4], row[5], row[6], row[7]};
+  return TableInfo{{row[0], name.name},           row[1], row[2], row[3], row[4], row[5], row[6], row[7],
+                   MirrorMark::of(row[1], row[8])};
 }
 
 std::vector<TableName> listTables(HttpClient& client, const std::string& database,
@@ -31,15 +34,20 @@ std::vector<TableName> listTables(HttpClient& client, const std::string& databas
   const Query query{
       "SELECT name FROM system.tables WHERE database = {database:String} AND database NOT IN ('system', "
       "{own:String}) "
-      "AND match(engine, '(MergeTree|Log|^Memory|^Join|^EmbeddedRocksDB)$') AND NOT startsWith(name, '.') "
-      "ORDER BY name",
-      {{"database", database}, {"own", std::string(kOwnDatabase)}}};
+      "AND (match(engine, '(MergeTree|Log|^Memory|^Join|^EmbeddedRocksDB)$') OR startsWith(comment, "
+      "{mirror:String})) "
+      "AND NOT startsWith(name, '.') AND NOT startsWith(name, {hidden:String}) ORDER BY name",
+      {{"database", database},
+       {"own", std::string(kOwnDatabase)},
+       {"mirror", std::string(MirrorMark::kOpening)},
+       {"hidden", std::string(kHiddenPrefix)}}};
   std::vector<TableName> tables;
   for (const auto& row : queryText(client, query, 1, cancellation)) tables.push_back({database, row[0]});
   return tables;
 }
 
 TableDesign designOf(const TableInfo& table, const std::vector<SourceColumn>& columns) {
+  if (table.mirror) return {.key = table.mirror->key, .keyIsUnique = !table.mirror->key.empty()};
   TableDesign design{.partitionBy = table.partitionKey};
   bool onlyColumns = true;
   for (const std::string_view item : splitList(table.sortingKey)) {

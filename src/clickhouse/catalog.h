@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "clickhouse/http_client.h"
+#include "clickhouse/mirror_mark.h"
 #include "core/table_name.h"
 #include "ports/table_source.h"
 
@@ -22,13 +23,14 @@ struct TableInfo {
   std::string sortingKey;
   std::string partitionKey;
   std::string createStatement;
+  std::optional<MirrorMark> mirror;
 };
 
 /// Nothing if there is no such table, or none that this user may see.
 std::optional<TableInfo> findTable(HttpClient& client, const TableName& name,
                                    const Cancellation& cancellation);
 
-/// The tables of `database` that hold rows of their own, in order of name.
+/// The tables of `database` that hold rows of their own, and its mirrors, in order of name.
 std::vector<TableName> listTables(HttpClient& client, const std::string& database,
                                   const Cancellation& cancellation);
 

@@ -207,14 +207,17 @@ TileNumber takeNumber(std::string_view& rest) {
   return loadUnaligned<TileNumber>(take(rest, sizeof(TileNumber)).data());
 }
 
-/// The server builds the dictionary of a LowCardinality column itself.
 std::string headerOf(const Layout::Staged& column) {
-  std::string type = column.type.nested ? "String" : column.type.bareName;
-  if (column.type.type.nullable) type = fmt::format("Nullable({})", type);
+  const std::string type = sentTypeOf(column);
   return varint(column.name.size()) + column.name + varint(type.size()) + type;
 }
 
 }  // namespace
+
+std::string sentTypeOf(const Layout::Staged& column) {
+  const std::string type = column.type.nested ? "String" : column.type.bareName;
+  return column.type.type.nullable ? fmt::format("Nullable({})", type) : type;
+}
 
 std::unique_ptr<RowEncoder> makeNativeEncoder(std::span<const Layout::Staged> columns) {
   return std::make_unique<NativeEncoder>(columns);

@@ -9,6 +9,9 @@
 
 namespace waybill::clickhouse {
 
+/// The column's type in a block. The server builds the dictionary of a LowCardinality column itself.
+std::string sentTypeOf(const Layout::Staged& column);
+
 /// Each `write` gives a tile: its number of rows, and for each column the size of the values, any NULL map
 /// and the values, these two as Native has them. `columns` need not outlive the encoder.
 std::unique_ptr<RowEncoder> makeNativeEncoder(std::span<const Layout::Staged> columns);

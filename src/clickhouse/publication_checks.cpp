@@ -48,9 +48,10 @@ bool checkDatabases(Link& link, const TableName& table, Problems& problems) {
 }
 
 /// False if any is missing.
-bool checkGrants(Link& link, const SinkOptions& options, bool hasOwnDatabase, Problems& problems) {
+bool checkGrants(Link& link, const SinkOptions& options, const std::string& onTarget, bool hasOwnDatabase,
+                 Problems& problems) {
   std::vector<std::string> grants{
-      "SELECT, INSERT, CREATE TABLE, DROP TABLE ON " + quoteTable(options.table),
+      onTarget,
       fmt::format("SELECT, INSERT, CREATE TABLE, DROP TABLE, ALTER DELETE, ALTER SETTINGS{} ON waybill.*",
                   hasOwnDatabase ? "" : ", CREATE DATABASE"),
       "SELECT ON system.parts", "SELECT ON system.mutations"};
@@ -107,10 +108,17 @@ void checkTable(Link& link, const TableState& table, const SinkOptions& options,
   }
 }
 
+void checkAccess(Link& link, const SinkOptions& options, const std::string& onTarget, Problems& problems) {
+  if (checkVersion(link.profile().serverVersion, problems))
+    checkGrants(link, options, onTarget, checkDatabases(link, options.table, problems), problems);
+}
+
 void checkPublishable(Link& link, const SinkOptions& options, Problems& problems,
                       std::vector<std::string>& notes) {
   if (!checkVersion(link.profile().serverVersion, problems)) return;
-  const bool granted = checkGrants(link, options, checkDatabases(link, options.table, problems), problems);
+  const bool granted =
+      checkGrants(link, options, "SELECT, INSERT, CREATE TABLE, DROP TABLE ON " + quoteTable(options.table),
+                  checkDatabases(link, options.table, problems), problems);
   const std::optional<TableState> table = readTableState(link, options.table, false);
   if (!table) return;
   checkTable(link, *table, options, problems);

@@ -19,4 +19,7 @@ void checkTable(Link& link, const TableState& table, const SinkOptions& options,
 /// `engine` may have arguments. False if it is refused.
 bool checkEngine(const TableName& table, std::string_view engine, Problems& problems);
 
+/// Checks only the server's version, the databases and the grants, with `onTarget` as the target's.
+void checkAccess(Link& link, const SinkOptions& options, const std::string& onTarget, Problems& problems);
+
 }  // namespace waybill::clickhouse

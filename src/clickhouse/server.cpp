@@ -1,6 +1,7 @@
 #include "clickhouse/server.h"
 
 #include "clickhouse/catalog.h"
+#include "clickhouse/changes/change_sinks.h"
 #include "clickhouse/sink.h"
 #include "clickhouse/source.h"
 
@@ -28,6 +29,14 @@ class Database : public Server {
   }
   std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) override {
     return makeSink(pool_, std::move(options), cancellation);
+  }
+  std::unique_ptr<ChangeSink> changeSink(const ChangeSinkOptions& options,
+                                         const Cancellation& cancellation) override {
+    return (options.mode == StreamMode::Log ? makeLogSink : makeMirrorSink)(pool_, options, cancellation);
+  }
+  std::vector<std::string> listCheckpoints(const std::string& schema,
+                                           const Cancellation& cancellation) override {
+    return listMirrorCheckpoints(pool_, schema, cancellation);
   }
 
  private:

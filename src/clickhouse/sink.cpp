@@ -98,6 +98,14 @@ class Sink : public StagedSink {
     layout_ = {.table = options_.table, .found = table_, .windowed = windowed};
     if (options_.table.schema == kOwnDatabase)
       problems.add("the database waybill is for the journal and the stages; load into another");
+    if (table_ && table_->mirror) {
+      problems.add(
+          fmt::format("target {} is a mirror, which only `waybill replicate` may write to; load into "
+                      "another table, or drop it first",
+                      options_.table.describe()));
+      layout_.plan.columns.resize(requests.size());
+      return layout_.plan;
+    }
     if (!requests.empty() && table_) matchTable(link_, layout_, requests, columns_, problems);
     if (!requests.empty() && !table_) designTable(link_, layout_, requests, design, problems);
     if (!table_ && !design.engine.empty()) checkEngine(options_.table, design.engine, problems);

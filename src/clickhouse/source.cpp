@@ -79,15 +79,16 @@ class Source : public TableSource {
     const TableInfo& table = *relation_.table;
     const std::string name = table.name.describe();
     relation_.sql = quoteTable(table.name);
-    relation_.final = options_.final && !isPlainMergeTree(table.engine);
+    const bool needsFinal = !table.mirror && !isPlainMergeTree(table.engine);
+    relation_.final = options_.final && needsFinal;
 
-    if (!table.engine.ends_with("MergeTree")) {
+    if (!table.mirror && !table.engine.ends_with("MergeTree")) {
       problems.add(
           fmt::format("source {} is a {}, so one SELECT cannot vouch for a whole, consistent read; {}", name,
                       table.engine.ends_with("View") ? table.engine : table.engine + " table", kUseQuery));
       return true;
     }
-    if (!isPlainMergeTree(table.engine) && !options_.final) {
+    if (needsFinal && !options_.final) {
       problems.add(
           fmt::format("source {} is a {}, whose rows depend on which merges have run; set `final: true` "
                       "under `source` (or pass --final) to read the merged rows, or {}",

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "clickhouse/link.h"
+#include "ports/change_sink.h"
+
+namespace waybill::clickhouse {
+
+// These connect only once they are used. `pool` and `cancellation` must outlive them.
+
+std::unique_ptr<ChangeSink> makeMirrorSink(ClientPool& pool, ChangeSinkOptions options,
+                                           const Cancellation& cancellation);
+std::unique_ptr<ChangeSink> makeLogSink(ClientPool& pool, ChangeSinkOptions options,
+                                        const Cancellation& cancellation);
+
+std::vector<std::string> listMirrorCheckpoints(ClientPool& pool, const std::string& database,
+                                               const Cancellation& cancellation);
+
+}  // namespace waybill::clickhouse
