@@ -24,7 +24,7 @@ class Comparer {
     const bool sameRows = result_.digests[kSourceSide] == result_.digests[kTargetSide];
     result_.equal = sameRows && result_.onlyIn[kSourceSide].empty() &&
                     (job_.ofLoad || result_.onlyIn[kTargetSide].empty());
-    if (!sameRows) explain();
+    sameRows ? reread() : explain();
     return std::move(result_);
   }
 
@@ -35,6 +35,25 @@ class Comparer {
                     {[&](const ScannedRow& row) { visit(kSourceSide, row); },
                      [&](const ScannedRow& row) { visit(kTargetSide, row); }},
                     cancellation_);
+  }
+
+  void reread() {
+    BothSides<Digest> again = result_.digests;
+    for (const Side side : {kSourceSide, kTargetSide}) {
+      if (plan_.sides.at(side).needsRereading)
+        again.at(side) = scanOne(
+            plan_, side, *tables_.at(side), [](const ScannedRow&) {}, cancellation_);
+    }
+    checkSteady(again);
+  }
+
+  void checkSteady(const BothSides<Digest>& again) const {
+    for (const Side side : {kSourceSide, kTargetSide}) {
+      if (!plan_.sides.at(side).needsRereading || again.at(side) == result_.digests.at(side)) continue;
+      throw Error(ErrorKind::Failed, result_.tables.at(side) +
+                                         " is changing, in a database without snapshot isolation; allow "
+                                         "that, or pass --lock-source to keep writers out during the read");
+    }
   }
 
   bool hasSameKeys(size_t bucket) const {
@@ -62,6 +81,7 @@ class Comparer {
         sums[side][i] += static_cast<uint64_t>(hashBytes(row.cell(i))) * (row.keyHash | 1);
     });
 
+    checkSteady(again);
     result_.samples = sampler->samples();
     std::set<size_t> differing;
     for (size_t i = 0; i < columns; ++i) {
@@ -108,7 +128,7 @@ class Comparer {
 Comparison compareTables(const CompareJob& job, Server& source, Server& target,
                          const Cancellation& cancellation) {
   SourceOptions options = job.load.sourceOptions();
-  options.wantsJson = true;
+  options.wantsJson = options.rereads = true;
   const std::unique_ptr<TableSource> sourceTable = source.source(options, cancellation);
   options.table = job.load.targetTable;
   options.query.clear();

@@ -45,6 +45,8 @@ class Planner {
     if (problems_.empty() && comparison_.columns.empty())
       problems_.add(fmt::format("{} and {} have no column in common", source_.name, target_.name));
     chooseKey();
+    plan_.sides[kSourceSide].needsRereading = source_.needsRereading;
+    plan_.sides[kTargetSide].needsRereading = target_.needsRereading;
     const Budget budget = fitBudget(job_.load.limits, problems_);
     for (SidePlan& side : plan_.sides) {
       side.request.maxBlockBytes = budget.blockBytes;
@@ -57,7 +59,8 @@ class Planner {
   void pair(const SelectedColumn& selected) {
     const SourceColumn& from = source_.columns[selected.sourceIndex];
     const SourceColumn* to = findNamed(target_.columns, selected.request.name, &SourceColumn::name);
-    if (to == nullptr) {
+    const auto isPaired = [&](size_t index) { return &target_.columns[index] == to; };
+    if (to == nullptr || std::ranges::any_of(plan_.sides[kTargetSide].request.columns, isPaired)) {
       comparison_.onlyIn[kSourceSide].push_back(from.name);
       if (selected.isWindow)
         problems_.add(fmt::format("{} has no column {} for the window", target_.name, selected.request.name));

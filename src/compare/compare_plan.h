@@ -16,6 +16,7 @@ struct ComparedColumn {
 struct SidePlan {
   ReadRequest request;
   std::vector<ComparedColumn> columns;
+  bool needsRereading = false;
 };
 
 struct ComparePlan {

@@ -83,14 +83,18 @@ class Scan {
 
 }  // namespace
 
+Digest scanOne(const ComparePlan& plan, Side side, TableSource& table, const RowVisitor& visit,
+               const Cancellation& cancellation) {
+  return Scan(plan.sides.at(side), plan.key, visit).run(table, cancellation);
+}
+
 BothSides<Digest> scanBoth(const ComparePlan& plan, BothSides<TableSource*> tables,
                            const BothSides<RowVisitor>& visitors, const Cancellation& cancellation) {
   BothSides<Digest> digests;
   ThreadGroup threads(cancellation);
   for (const Side side : {kSourceSide, kTargetSide}) {
     threads.start([&, side] {
-      digests.at(side) = Scan(plan.sides.at(side), plan.key, visitors.at(side))
-                             .run(*tables.at(side), threads.cancellation());
+      digests.at(side) = scanOne(plan, side, *tables.at(side), visitors.at(side), threads.cancellation());
     });
   }
   threads.wait();

@@ -19,6 +19,9 @@ struct ScannedRow {
 
 using RowVisitor = std::function<void(const ScannedRow&)>;
 
+Digest scanOne(const ComparePlan& plan, Side side, TableSource& table, const RowVisitor& visit,
+               const Cancellation& cancellation);
+
 /// Reads both tables at the same time, and calls each one's visitor on a thread of its own.
 BothSides<Digest> scanBoth(const ComparePlan& plan, BothSides<TableSource*> tables,
                            const BothSides<RowVisitor>& visitors, const Cancellation& cancellation);

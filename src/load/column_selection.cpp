@@ -121,6 +121,7 @@ std::vector<SelectedColumn> selectColumns(const LoadJob& job, const SourceTable&
 
   std::vector<SelectedColumn> selected;
   std::map<std::string, std::string> takenNames;
+  const bool namesHaveCase = job.target.kind == Database::ClickHouse;
   size_t wanted = 0;
   for (size_t index = 0; index < source.columns.size(); ++index) {
     const SourceColumn& column = source.columns[index];
@@ -133,7 +134,8 @@ std::vector<SelectedColumn> selectColumns(const LoadJob& job, const SourceTable&
 
     SelectedColumn chosen = select(job, column, options, problems);
     const std::string& name = chosen.request.name;
-    if (const auto [taken, isNew] = takenNames.emplace(foldCase(name), column.name); !isNew) {
+    if (const auto [taken, isNew] = takenNames.emplace(namesHaveCase ? name : foldCase(name), column.name);
+        !isNew) {
       problems.add(fmt::format("columns {} and {} would both go into {}; rename or exclude one",
                                taken->second, column.name, name));
       continue;

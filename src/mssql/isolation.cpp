@@ -50,6 +50,7 @@ Isolation chooseIsolation(const SourceEntry& entry, const DatabaseInfo& database
                           : "The source is said to be quiet, so several connections may read it.";
     return *chosen;
   }
+  if (!chosen && options.rereads) return {.unsteady = true};
   if (!chosen) {
     problems.add(fmt::format(
         "source {} is in a database without snapshot isolation, so a read could miss or double rows that "

@@ -15,6 +15,7 @@ struct Isolation {
   std::string_view hints;   ///< Follow the table's name.
   std::string_view note;    ///< For the plan.
   bool unchanging = false;  ///< Nothing writes, so several statements see the same rows.
+  bool unsteady = false;    ///< It is not, and the caller makes up for that.
 
   /// A batch that runs `select` so, and leaves the session as it was.
   std::string around(const std::string& select) const;

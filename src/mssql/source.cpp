@@ -133,7 +133,8 @@ class Source : public TableSource {
       problems.add(fmt::format("source {} {}", name(), refusal));
     if (!entry.maySelect)
       problems.add("the source's login lacks a permission: GRANT SELECT ON " + entry.relation.from);
-    SourceTable table{name(), database_.serverVersion, {}, entry.design, concealment.notes};
+    SourceTable table{name(),       database_.serverVersion, {},
+                      entry.design, concealment.notes,       isolation_.unsteady};
     if (!isolation_.note.empty()) table.notes.emplace_back(isolation_.note);
     readings_.clear();
     for (const CatalogColumn& column : entry.columns) {

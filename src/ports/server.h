@@ -22,6 +22,8 @@ struct SourceOptions {
   bool wantsJson = false;  ///< Nested columns may be read, as JSON text.
   bool lock = false;       ///< Where there are no snapshots, keep writers out during the read.
   bool quiet = false;      ///< The user says that nothing writes to it, so reads need not share a snapshot.
+  /// Where a read cannot be consistent, the caller believes it only if a second gives the same rows.
+  bool rereads = false;
 };
 
 struct SinkOptions {

@@ -28,6 +28,7 @@ struct SourceTable {
   /// By the source's column names. All but the key is for a target in the same kind of database.
   TableDesign design;
   std::vector<std::string> notes;  ///< For the plan: how it is read, and which columns come as text.
+  bool needsRereading = false;     ///< Only under SourceOptions::rereads.
 };
 
 struct ReadRequest {

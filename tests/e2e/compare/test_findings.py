@@ -3,6 +3,7 @@
 import pytest
 
 from tests.e2e.support.jobs import assert_says
+from tests.e2e.support.sql_server import Flavour
 
 
 @pytest.fixture
@@ -110,3 +111,27 @@ def test_a_job_brings_its_mappings(waybill, jobs, clickhouse, mssql_source):
     mssql_source.execute("UPDATE t SET cost = 1 WHERE id = 2")
     said = waybill.run("compare", job, expect=1).stdout
     assert_says(said, "differ", "where id = 2: price is 1.005 in the source and 1.00 in the target")
+
+
+def test_a_table_without_snapshots_must_give_the_same_rows_twice(waybill, mssql, mssql_proxy, clickhouse):
+    if mssql.flavour is Flavour.BABELFISH:
+        pytest.skip("every read on Babelfish has a snapshot")
+    clickhouse.execute("CREATE TABLE t ENGINE = MergeTree ORDER BY v AS SELECT 1 AS v")
+    mssql.execute("CREATE TABLE t (v int NOT NULL)", "INSERT INTO t VALUES (1)")
+    reads = []
+
+    def change_before_the_second_read(request):
+        if request.sql.startswith("SELECT [v] FROM"):
+            reads.append(request)
+            if len(reads) == 2:
+                mssql.execute("UPDATE t SET v = 2")
+
+    mssql_proxy.before = change_before_the_second_read
+    report = waybill.json("compare", clickhouse.url, "t", mssql_proxy.url, expect=1)
+    assert report["status"] == "error"
+    assert "--lock-source" in report["error"]
+
+
+def test_columns_whose_names_differ_in_case_stay_apart(tables):
+    assert tables("SELECT 1 AS v, 2 AS V", "SELECT 2 AS V, 1 AS v", expect=0)["columns"] == ["v", "V"]
+    assert tables("SELECT 1 AS v, 2 AS V", "SELECT 1 AS v, 1 AS V")["differing_columns"] == ["V"]
