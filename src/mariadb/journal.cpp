@@ -54,6 +54,8 @@ class MariaDbJournal : public TableJournal {
     std::string tables;
     for (std::string& name : ownTablesNamed(*link(), stagePrefix(runKey)))
       appendItem(tables, quoteTable(ownTable(std::move(name))));
+    if (const TableName beside = newTableBeside(target(), runKey); tableExists(*link(), beside))
+      appendItem(tables, quoteTable(beside));
     if (tables.empty()) return;
     const auto wait = std::chrono::ceil<std::chrono::seconds>(std::min(kDropWait, lockTimeout_));
     link()->execute(fmt::format("DROP TABLE IF EXISTS {} WAIT {}", tables, wait.count()));
@@ -71,7 +73,7 @@ class MariaDbJournal : public TableJournal {
 
   void setCancellation(const Cancellation& cancellation) override {
     cancellation_ = &cancellation;
-    if (link_) (*link_)->setCancellation(cancellation);
+    if (link_) link_->setCancellation(cancellation);
   }
 
  private:
@@ -87,7 +89,7 @@ class MariaDbJournal : public TableJournal {
     if (updateRunRow(*link(), run, values, states)) return true;
     // It may have met a pending receipt. Settling that opens a transaction and takes a lock, which a
     // failure must not leave on the connection that stays.
-    Link settler(server_.pool, lockTimeout_, *cancellation_);
+    Link settler = link().another();
     settleReceipt(settler, target(), run.key);
     return updateRunRow(*link(), run, values, states);
   }

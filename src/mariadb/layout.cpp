@@ -6,8 +6,9 @@
 
 #include "core/digest.h"
 #include "core/unicode.h"
+#include "mariadb/columnstore_types.h"
 #include "mariadb/new_table.h"
-#include "mariadb/sql.h"
+#include "mariadb/own_names.h"
 #include "ports/journal_row.h"
 
 namespace waybill::mariadb {
@@ -51,7 +52,12 @@ class Planner {
       : connection_(connection), layout_(layout), server_(*layout.server), problems_(problems) {}
 
   void checkDatabase() {
-    checkGrants(server_.grants, {"CREATE", "INSERT"}, layout_.table, problems_);
+    if (layout_.columnStore) {
+      checkGrants(server_.grants, {"SELECT", "INSERT", "CREATE", "DROP", "ALTER"}, {layout_.table.schema},
+                  problems_);
+    } else {
+      checkGrants(server_.grants, {"CREATE", "INSERT"}, layout_.table, problems_);
+    }
     const auto rows = connection_.query(
         "SELECT default_collation_name AS name FROM information_schema.schemata WHERE schema_name = ?",
         {layout_.table.schema});
@@ -72,7 +78,7 @@ class Planner {
       columns.push_back({.name = column.name, .dataType = column.type, .nullable = column.values.nullable});
     }
     layout_.plan.columns.resize(requests.size());
-    layout_.plan.shape = shapeOf(columns);
+    layout_.plan.shape = shapeOf(columns, layout_.columnStore);
     layout_.plan.createStatement =
         fmt::format("CREATE TABLE {} {}", quoteTable(layout_.table), layout_.definition);
     note("The table is filled under another name and then renamed, so it appears with all its rows.");
@@ -100,12 +106,12 @@ class Planner {
                            column.name));
       }
     }
-    layout_.plan.shape = shapeOf(table.columns);
+    layout_.plan.shape = shapeOf(table.columns, layout_.columnStore);
     note(
         "Publication is DELETE and INSERT in one transaction. Readers do not wait, and see the old rows "
         "until "
         "its commit; writers wait.");
-    if (!server_.grants.allow("PROCESS", {})) {
+    if (!layout_.columnStore && !server_.grants.allow("PROCESS", {})) {
       note(
           "Without the PROCESS privilege, foreign keys of tables that the user may not see are not checked.");
     }
@@ -124,11 +130,13 @@ class Planner {
       if (!charset) charset = std::make_shared<const Charset>(connection_.charset(name));
       column.charset = charset;
     }
+    column.inColumnStore = layout_.columnStore;
+    if (column.inColumnStore) column.values = columnStoreValues(column.type, column.values);
     layout_.plan.columns.emplace_back(TargetColumn{column.name, column.fullDeclaration(), column.values});
   }
 
   void refuseMissing(const ColumnRequest& request) {
-    std::optional<LoadedColumn> column = wantedColumn(request, server_.version, problems_);
+    std::optional<LoadedColumn> column = wantedColumn(request, layout_, problems_);
     if (!column) return;
     column->values.nullable = true;
     refuse(fmt::format(
@@ -143,7 +151,7 @@ class Planner {
     } else if (!column.dataType) {
       why = fmt::format("is of type {}, which waybill does not load", column.declaredType);
     } else if (!request.declaredType.empty()) {
-      std::optional<LoadedColumn> wanted = wantedColumn(request, server_.version, problems_);
+      std::optional<LoadedColumn> wanted = wantedColumn(request, layout_, problems_);
       if (!wanted) return false;
       if (wanted->type.charset.empty()) wanted->type.charset = column.dataType->charset;
       if (wanted->type != *column.dataType) {
@@ -164,8 +172,13 @@ class Planner {
 
 }  // namespace
 
-std::string Layout::tableOptions() const {
-  return "ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=" + collation;
+std::string Layout::tableOptions(bool forColumnStore) const {
+  return fmt::format("ENGINE={} DEFAULT CHARSET=utf8mb4 COLLATE={}",
+                     forColumnStore ? "ColumnStore" : "InnoDB ROW_FORMAT=DYNAMIC", collation);
+}
+
+TableName Layout::newTable(const std::string& runKey) const {
+  return columnStore ? newTableBeside(table, runKey) : newTableOf(runKey);
 }
 
 void checkTable(Connection& connection, const TargetSettings& server, const CatalogTable& table,
@@ -175,7 +188,7 @@ void checkTable(Connection& connection, const TargetSettings& server, const Cata
   };
   if (table.isView || table.isSequence)
     return refuse(fmt::format("is a {}; load into a table", table.isView ? "view" : "sequence"));
-  if (table.engine != "InnoDB") {
+  if (table.engine != "InnoDB" && !isColumnStore(table.engine)) {
     refuse(
         fmt::format("has the engine {}, in which waybill cannot replace rows atomically: ALTER TABLE {} "
                     "ENGINE=InnoDB",
@@ -198,8 +211,8 @@ void checkTable(Connection& connection, const TargetSettings& server, const Cata
   checkGrants(server.grants, {"SELECT", "INSERT", "DELETE"}, table.name, problems);
 }
 
-std::string shapeOf(const std::vector<CatalogColumn>& columns) {
-  std::string shape;
+std::string shapeOf(const std::vector<CatalogColumn>& columns, bool columnStore) {
+  std::string shape = columnStore ? "ColumnStore" : "InnoDB";
   for (const CatalogColumn& column : columns) {
     shape += fmt::format("\n{} {:d}{:d}{:d} ", quoteName(foldCase(column.name)), column.nullable,
                          column.autoIncrement, column.generated);
@@ -218,7 +231,10 @@ std::string shapeOf(const std::vector<CatalogColumn>& columns) {
 Layout planLayout(Connection& connection, const TargetSettings& server, const TableName& name,
                   const std::optional<CatalogTable>& table, std::span<const ColumnRequest> requests,
                   const TableDesign& design, Problems& problems) {
-  Layout layout{.table = name, .server = &server, .collation = server.utf8Collation};
+  Layout layout{.table = name,
+                .server = &server,
+                .collation = server.utf8Collation,
+                .columnStore = isColumnStore(table ? table->engine : design.engine)};
   Planner planner(connection, layout, problems);
   checkServer(server, problems);
   if (name.schema == kOwnSchema)

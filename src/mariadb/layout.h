@@ -20,10 +20,13 @@ struct Layout {
   std::string collation;   ///< Of the text columns that declare none.
   std::string definition;  ///< What follows the name in CREATE TABLE. Empty if the table exists.
   bool partitionsNewTable = false;
+  bool columnStore = false;
   TargetPlan plan;
 
   /// The options of a table that holds `columns`.
-  std::string tableOptions() const;
+  std::string tableOptions(bool forColumnStore) const;
+  /// Where the run builds a target that does not exist.
+  TableName newTable(const std::string& runKey) const;
 };
 
 /// Matches `requests` with the table, or designs the table if there is none. Adds every problem.
@@ -36,6 +39,6 @@ void checkTable(Connection& connection, const TargetSettings& server, const Cata
                 Problems& problems);
 
 /// Equal for tables whose columns are alike in everything that a load relies on.
-std::string shapeOf(const std::vector<CatalogColumn>& columns);
+std::string shapeOf(const std::vector<CatalogColumn>& columns, bool columnStore);
 
 }  // namespace waybill::mariadb

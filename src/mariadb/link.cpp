@@ -20,6 +20,7 @@ constexpr milliseconds kUnlockPatience{500};
 
 Link::Link(Pool& pool, milliseconds lockTimeout, const Cancellation& cancellation)
     : pool_(pool),
+      cancellation_(&cancellation),
       connection_(pool.take(cancellation)),
       lockTimeout_(lockTimeout),
       silence_(pool.endpoint().timeout) {}
@@ -73,8 +74,9 @@ void Link::allow(milliseconds lockWait, uint64_t rows) {
   connection_->setTimeout(silence_);
 }
 
-void Link::allowUsual() {
-  allow(connection_->usualLockWait(), 0);
+void Link::setCancellation(const Cancellation& cancellation) {
+  cancellation_ = &cancellation;
+  connection_->setCancellation(cancellation);
 }
 
 }  // namespace waybill::mariadb

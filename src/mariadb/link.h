@@ -22,6 +22,9 @@ class Link {
   Connection* operator->() const { return connection_.get(); }
   std::chrono::milliseconds lockTimeout() const { return lockTimeout_; }
 
+  /// A second connection to the same server.
+  Link another() const { return {pool_, lockTimeout_, *cancellation_}; }
+
   /// Follows the statement that gave `outcome`. Throws ErrorKind::Value, saying `what` went wrong, if the
   /// server warned of anything.
   void refuseWarnings(const Outcome& outcome, std::string_view what);
@@ -34,13 +37,14 @@ class Link {
 
   /// Lets later statements wait that long for a lock, and be silent while they work on that many rows.
   void allow(std::chrono::milliseconds lockWait, uint64_t rows);
-  /// Goes back to what suits short statements.
-  void allowUsual();
+
+  void setCancellation(const Cancellation& cancellation);
   /// For a session that has been changed in a way that others must not inherit.
   void closeAfterUse() { reusable_ = false; }
 
  private:
   Pool& pool_;
+  const Cancellation* cancellation_;
   std::unique_ptr<Connection> connection_;
   const std::chrono::milliseconds lockTimeout_;
   std::chrono::milliseconds silence_;

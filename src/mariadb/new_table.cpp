@@ -7,6 +7,7 @@
 
 #include "core/text_list.h"
 #include "core/unicode.h"
+#include "mariadb/columnstore_types.h"
 #include "mariadb/sql.h"
 #include "mariadb/table_limits.h"
 
@@ -58,10 +59,12 @@ class Designer {
 
   void design(std::span<const ColumnRequest> requests) {
     if (!isValidName(layout_.table.name)) refuse("cannot have that name; choose a shorter or plainer one");
-    if (!design_.engine.empty() && foldCase(design_.engine) != "innodb") {
+    if (layout_.columnStore) {
+      checkForColumnStore(requests);
+    } else if (!design_.engine.empty() && foldCase(design_.engine) != "innodb") {
       refuse(fmt::format(
           "cannot be created with the engine {}, which cannot replace rows atomically; set `engine` "
-          "(--engine) to InnoDB",
+          "(--engine) to InnoDB or ColumnStore",
           design_.engine));
     }
     if (requests.size() > kMostColumns)
@@ -73,7 +76,7 @@ class Designer {
     std::string items;
     for (const LoadedColumn& column : layout_.columns) appendItem(items, column.definition(), ",\n  ");
     for (const std::string& index : indexes()) appendItem(items, index, ",\n  ");
-    layout_.definition = fmt::format("(\n  {}\n) {}", items, layout_.tableOptions());
+    layout_.definition = fmt::format("(\n  {}\n) {}", items, layout_.tableOptions(layout_.columnStore));
     layout_.partitionsNewTable = !design_.partitionBy.empty();
     if (layout_.partitionsNewTable)
       layout_.definition += fmt::format("\nPARTITION BY {}\n", design_.partitionBy);
@@ -86,7 +89,26 @@ class Designer {
   void note(std::string text) { layout_.plan.notes.push_back(std::move(text)); }
 
   bool isInUniqueKey(const std::string& name) const {
-    return design_.keyIsUnique && std::ranges::count(design_.key, name) != 0;
+    return !layout_.columnStore && design_.keyIsUnique && std::ranges::count(design_.key, name) != 0;
+  }
+
+  void checkForColumnStore(std::span<const ColumnRequest> requests) {
+    if (!server_.hasColumnStore)
+      refuse("cannot be created with the engine ColumnStore, which the server lacks");
+    if (!design_.orderBy.empty() || !design_.partitionBy.empty())
+      refuse(
+          "cannot have `order_by` or `partition_by`, since ColumnStore has neither indexes nor partitions");
+    const auto check = [&](const std::string& name, std::string_view what) {
+      if (std::ranges::all_of(name,
+                              [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '_'; }))
+        return;
+      refuse(fmt::format(
+          "cannot have the {} name {} in ColumnStore; choose one of ASCII letters, digits and `_`", what,
+          quoteForMessage(name)));
+    };
+    check(layout_.table.schema, "database");
+    check(layout_.table.name, "table");
+    for (const ColumnRequest& request : requests) check(request.name, "column");
   }
 
   void addColumn(const ColumnRequest& request) {
@@ -94,7 +116,7 @@ class Designer {
       refuse(fmt::format("cannot have the column name {}; choose a shorter or plainer one (`rename`)",
                          quoteForMessage(request.name)));
     }
-    std::optional<LoadedColumn> column = wantedColumn(request, server_.version, problems_);
+    std::optional<LoadedColumn> column = wantedColumn(request, layout_, problems_);
     if (!column) return;
     // Under any other collation, keys that differ in the source could be taken for equal.
     const bool isText = column->type.family == Family::VarChar || column->type.family == Family::Char;
@@ -109,8 +131,8 @@ class Designer {
   void fitColumns(std::span<const ColumnRequest> requests) {
     std::vector<LoadedColumn*> movable;
     for (size_t i = 0; i < requests.size(); ++i) {
-      if (requests[i].declaredType.empty() && requests[i].nativeType.empty() &&
-          !isInUniqueKey(requests[i].name))
+      const bool isNative = !requests[i].nativeType.empty() && !layout_.columnStore;
+      if (requests[i].declaredType.empty() && !isNative && !isInUniqueKey(requests[i].name))
         movable.push_back(&layout_.columns[i]);
     }
     // What fits in a MariaDB source fits here, though the reckoning below may be too careful for it.
@@ -158,6 +180,7 @@ class Designer {
   }
 
   std::vector<std::string> indexes() {
+    if (layout_.columnStore) return {};
     const Key key = keyOf(design_.key);
     const Key primary = primaryKey(key);
     const Key order = keyOf(design_.orderBy);
@@ -188,19 +211,19 @@ class Designer {
 
 }  // namespace
 
-std::optional<LoadedColumn> wantedColumn(const ColumnRequest& request, int serverVersion,
+std::optional<LoadedColumn> wantedColumn(const ColumnRequest& request, const Layout& layout,
                                          Problems& problems) {
-  const std::string declaration = !request.declaredType.empty() ? request.declaredType
-                                  : !request.nativeType.empty()
-                                      ? request.nativeType
-                                      : defaultDeclaration(request.sourceType, serverVersion);
+  const int version = layout.server->version;
+  std::string declaration = request.declaredType;
+  if (declaration.empty() && layout.columnStore) declaration = columnStoreDeclaration(request.sourceType);
+  if (declaration.empty()) declaration = request.nativeType;
+  if (declaration.empty()) declaration = defaultDeclaration(request.sourceType, version);
   std::optional<LoadedColumn> column =
-      declareColumn(request.name, declaration, request.sourceType.nullable, serverVersion);
-  if (!column) {
-    problems.add(fmt::format("column {}: `type` {} is not a MariaDB type that waybill loads", request.name,
-                             quoteForMessage(declaration)));
-  }
-  return column;
+      declareColumn(request.name, declaration, request.sourceType.nullable, version);
+  if (column && (!layout.columnStore || columnStoreHas(column->type))) return column;
+  problems.add(fmt::format("column {}: `type` {} is not a {} type that waybill loads", request.name,
+                           quoteForMessage(declaration), layout.columnStore ? "ColumnStore" : "MariaDB"));
+  return std::nullopt;
 }
 
 void designTable(Layout& layout, std::span<const ColumnRequest> requests, const TableDesign& design,

@@ -31,6 +31,16 @@ inline TableName newTableOf(const std::string& runKey) {
   return ownTable(stagePrefix(runKey) + "new");
 }
 
+/// The same for ColumnStore, which cannot rename a table into another database.
+inline TableName newTableBeside(const TableName& target, const std::string& runKey) {
+  return {target.schema, "waybill_" + newTableOf(runKey).name};
+}
+
+/// A ColumnStore table that gets a row in the transaction that publishes.
+inline TableName markTableOf(const std::string& runKey) {
+  return ownTable(stagePrefix(runKey) + "mark");
+}
+
 inline std::string tableLock(std::string_view purpose, const TableName& table) {
   return fmt::format("waybill:{}:{}", purpose, fingerprint(quoteTable(table)));
 }

@@ -32,18 +32,22 @@ std::string confirmation(const std::string& runKey) {
       kCommonColumns, columns, values, quoteText(nameOf(RunState::Published)), quoteText(runKey));
 }
 
-/// Nothing else removes the new table while its receipt is pending.
-bool wasRenamed(Connection& connection, const TableName& target, const std::string& runKey) {
-  return !tableExists(connection, newTableOf(runKey)) && tableExists(connection, target);
+/// Nothing removes a run's tables while its receipt is pending.
+bool hasTrace(Connection& connection, const std::string& trace, const TableName& target,
+              const std::string& runKey) {
+  if (trace == "mark")
+    return !connection.query("SELECT published FROM " + quoteTable(markTableOf(runKey))).empty();
+  return !tableExists(connection, newTableOf(runKey)) &&
+         !tableExists(connection, newTableBeside(target, runKey)) && tableExists(connection, target);
 }
 
 }  // namespace
 
 bool pendReceipt(Connection& connection, const TableName& target, const RunRecord& run,
-                 const Receipt& receipt) {
+                 const Receipt& receipt, Trace trace) {
   const TextRow row = rowOf(target, receipt);
-  std::string members;
-  Parameters values;
+  std::string members = "'trace', ?";
+  Parameters values{trace == Trace::Mark ? "mark" : "rename"};
   for (const std::string_view column : kPendingColumns) {
     if (row.isNull(column)) continue;
     appendItem(members, quoteText(column) + ", ?");
@@ -55,18 +59,20 @@ bool pendReceipt(Connection& connection, const TableName& target, const RunRecor
   return updateRunRow(connection, run, pending, std::array{RunState::Publishing});
 }
 
-void commitAndConfirm(Connection& connection, const std::string& runKey, const std::string& step) {
-  connection.execute(fmt::format("BEGIN NOT ATOMIC COMMIT; {}; {} END", step, confirmation(runKey)));
+void commitAndConfirm(Link& link, const std::string& runKey, const std::string& statement) {
+  link->execute(fmt::format("BEGIN NOT ATOMIC COMMIT; {}; {} DO RELEASE_LOCK({}); END", statement,
+                            confirmation(runKey), quoteText(commitLock(runKey))));
 }
 
 void settleReceipt(Link& link, const TableName& target, const std::string& runKey) {
   link.lock(commitLock(runKey), link.lockTimeout(), "a publication that is committing");
-  const bool pending =
-      !link->query("SELECT 1 FROM waybill.runs WHERE run_key = ? AND pending_receipt IS NOT NULL", {runKey})
-           .empty();
-  if (pending && wasRenamed(*link, target, runKey)) {
+  const std::vector<TextRow> pending = link->query(
+      "SELECT JSON_VALUE(pending_receipt, '$.trace') AS trace FROM waybill.runs WHERE run_key = ? AND "
+      "pending_receipt IS NOT NULL",
+      {runKey});
+  if (!pending.empty() && hasTrace(*link, pending[0].text("trace"), target, runKey)) {
     link->execute(fmt::format("BEGIN NOT ATOMIC {} END", confirmation(runKey)));
-  } else if (pending) {
+  } else if (!pending.empty()) {
     link->execute("UPDATE waybill.runs SET pending_receipt = NULL WHERE run_key = ?", {runKey});
   }
   link.unlock(commitLock(runKey));

@@ -12,13 +12,19 @@
 
 namespace waybill::mariadb {
 
-/// Makes the receipt pending. The session that takes the step must hold the commit lock. False once the run
-/// has lost its fence.
-bool pendReceipt(Connection& connection, const TableName& target, const RunRecord& run,
-                 const Receipt& receipt);
+/// What shows that the step was taken.
+enum class Trace {
+  Rename,  ///< The run's new table is gone, and the target is there.
+  Mark,    ///< The run's mark table has a row.
+};
 
-/// One request that commits the open transaction, runs `step`, and confirms the receipt.
-void commitAndConfirm(Connection& connection, const std::string& runKey, const std::string& step);
+/// The session that takes the step must hold the commit lock. False once the run has lost its fence.
+bool pendReceipt(Connection& connection, const TableName& target, const RunRecord& run,
+                 const Receipt& receipt, Trace trace);
+
+/// One request that commits the open transaction, runs `statement`, and confirms the receipt. The step is the
+/// statement, or the commit itself.
+void commitAndConfirm(Link& link, const std::string& runKey, const std::string& statement);
 
 /// Waits for a step that is under way, and then confirms or withdraws the run's pending receipt, if any.
 /// After an exception, destroy the link.

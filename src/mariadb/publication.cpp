@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
+#include "mariadb/columnstore_publication.h"
 #include "mariadb/foreign_keys.h"
 #include "mariadb/gate_queries.h"
 #include "mariadb/journal_tables.h"
@@ -12,90 +15,44 @@
 namespace waybill::mariadb {
 namespace {
 
-/// With both checks off, InnoDB would fill an empty table in a way that may miss repeated keys.
-constexpr std::string_view kWithoutForeignKeys =
-    "SET STATEMENT foreign_key_checks = 0, unique_checks = 1 FOR";
-
-struct Context {
-  Link& link;
-  const Layout& layout;
-  const RunRecord& run;
-  Replacement replacement;
-
-  [[noreturn]] void refuseChange(std::string_view what) const {
-    throw Error(ErrorKind::Failed,
-                fmt::format("target {} {} during the load", layout.table.describe(), what));
-  }
-
-  /// That a row is among those to be replaced.
-  std::string condition() const {
-    if (!replacement.window) return "TRUE";
-    const LoadedColumn& column = layout.columns.at(replacement.window->column);
-    return windowCondition(column.name, column.values, replacement.window->ticks);
-  }
-
-  uint64_t copyStages(const StagedRows& staged, const TableName& into) const {
-    uint64_t inserted = 0;
-    for (const uint32_t stage : staged.stages) {
-      const Outcome outcome = link->execute(
-          fmt::format("{0} INSERT INTO {1} ({2}) SELECT {2} FROM {3}", kWithoutForeignKeys, quoteTable(into),
-                      quotedNames(layout.columns), stageTable(run.key, stage)));
-      link.refuseWarnings(outcome,
-                          fmt::format("target {} did not take a row as it is", layout.table.describe()));
-      inserted += outcome.rows;
-    }
-    return inserted;
-  }
-};
-
-/// One transaction on a table that exists. Its locks on rows and on the gaps between them keep writers out.
+/// One transaction on an InnoDB table that exists. Its locks on rows and on the gaps between them keep
+/// writers out. Swapping in another table would be quicker, but older snapshots would find that one empty.
 class InPlace : public Publication {
  public:
-  explicit InPlace(const Context& context)
-      : context_(context), link_(context.link), layout_(context.layout) {}
+  explicit InPlace(const PublicationTask& task) : task_(task), link_(task.link), layout_(task.layout) {}
 
   std::optional<uint64_t> removeRows() override {
-    const Replacement& replacement = context_.replacement;
+    const Replacement& replacement = task_.replacement;
     // Otherwise the run's row could not be updated, since heartbeats change it during the transaction.
     if (layout_.server->hasSnapshotIsolation) link_->execute("SET SESSION innodb_snapshot_isolation = OFF");
     link_->execute("START TRANSACTION");
     // From here on its definition cannot change.
     link_->execute(fmt::format("SELECT 1 FROM {} LIMIT 0 FOR UPDATE", quoteTable(layout_.table)));
-    const std::optional<CatalogTable> table = findTable(*link_, layout_.table);
-    if (!table || shapeOf(table->columns) != layout_.plan.shape) context_.refuseChange("changed its columns");
-    Problems problems;
-    checkTable(*link_, *layout_.server, *table, problems);
-    if (!problems.empty()) throw Error(ErrorKind::Failed, problems.messages().front());
-
-    link_.allow(replacement.lockTimeout, table->estimatedRows);
+    const uint64_t rows = task_.checkTarget().estimatedRows;
+    link_.allow(replacement.lockTimeout, rows);
     if (!replacement.requireEmpty) {
-      removed_ = link_
-                     ->execute(fmt::format("{} DELETE FROM {} WHERE {}", kWithoutForeignKeys,
-                                           quoteTable(layout_.table), context_.condition()))
-                     .rows;
+      removed_ = task_.deleteRows();
     } else if (tableHasRows(link_, layout_.table, " FOR UPDATE")) {
-      context_.refuseChange("received rows");
+      task_.refuseChange("received rows");
     }
-    link_.allow(link_.lockTimeout(), replacement.rows + std::max(removed_, table->estimatedRows));
+    link_.allow(link_.lockTimeout(), replacement.rows + std::max(removed_, rows));
     return removed_;
   }
 
   uint64_t insert(const StagedRows& staged) override {
-    const uint64_t inserted = context_.copyStages(staged, layout_.table);
-    checkForeignKeys(*link_, layout_.server->grants, layout_.table, context_.condition(), removed_ != 0);
+    const uint64_t inserted = task_.copyStages(staged, layout_.table);
+    checkForeignKeys(*link_, layout_.server->grants, layout_.table, task_.condition(), removed_ != 0);
     return inserted;
   }
 
   uint64_t countFaults(const Gate& gate) override { return countCustomFaults(link_, gate); }
-
   bool record(const Receipt& receipt) override {
-    return recordReceipt(*link_, layout_.table, context_.run, receipt);
+    return recordReceipt(*link_, layout_.table, task_.run, receipt);
   }
-
   void commit() override { link_->execute("COMMIT"); }
 
  private:
-  const Context context_;
+  const PublicationTask task_;
   Link& link_;
   const Layout& layout_;
   uint64_t removed_ = 0;
@@ -105,21 +62,28 @@ class InPlace : public Publication {
 /// holds a part of the rows.
 class Creation : public Publication {
  public:
-  explicit Creation(const Context& context)
-      : context_(context),
-        link_(context.link),
-        layout_(context.layout),
-        table_(newTableOf(context.run.key)) {}
+  explicit Creation(const PublicationTask& task)
+      : task_(task), link_(task.link), layout_(task.layout), table_(layout_.newTable(task.run.key)) {}
 
   std::optional<uint64_t> removeRows() override {
-    if (!createNewTable(link_, layout_, context_.run, RunState::Publishing))
-      throw Error(ErrorKind::Failed, fmt::format("run {} was taken over", context_.run.runId));
-    link_.allow(link_.lockTimeout(), context_.replacement.rows);
-    link_->execute("START TRANSACTION");
+    link_.allow(link_.lockTimeout(),
+                task_.replacement.rows * (layout_.columnStore ? kColumnStoreSlowness : 1));
+    if (!createNewTable(link_, layout_, task_.run, RunState::Publishing)) task_.throwTakenOver();
     return 0;
   }
 
-  uint64_t insert(const StagedRows& staged) override { return context_.copyStages(staged, table_); }
+  uint64_t insert(const StagedRows& staged) override {
+    if (!layout_.columnStore) {
+      link_->execute("START TRANSACTION");
+      return task_.copyStages(staged, table_);
+    }
+    startColumnStoreTransaction(link_);
+    const uint64_t inserted = task_.copyStages(staged, table_);
+    link_->execute("COMMIT");
+    verifyColumnStore(task_, staged, table_);
+    link_->execute("START TRANSACTION");
+    return inserted;
+  }
 
   uint64_t countFaults(const Gate& gate) override {
     // The gate's SQL names the target, for which a temporary copy stands in.
@@ -133,18 +97,17 @@ class Creation : public Publication {
 
   bool record(const Receipt& receipt) override {
     if (hasStandIn_) link_->execute("DROP TEMPORARY TABLE " + quoteTable(layout_.table));
-    link_.lock(commitLock(context_.run.key), link_.lockTimeout(), "another process");
-    return pendReceipt(*link_, layout_.table, context_.run, receipt);
+    link_.lock(commitLock(task_.run.key), link_.lockTimeout(), "another process");
+    return pendReceipt(*link_, layout_.table, task_.run, receipt, Trace::Rename);
   }
 
   void commit() override {
-    commitAndConfirm(*link_, context_.run.key,
+    commitAndConfirm(link_, task_.run.key,
                      fmt::format("RENAME TABLE {} TO {}", quoteTable(table_), quoteTable(layout_.table)));
-    link_.unlock(commitLock(context_.run.key));
   }
 
  private:
-  const Context context_;
+  const PublicationTask task_;
   Link& link_;
   const Layout& layout_;
   const TableName table_;
@@ -159,14 +122,15 @@ bool tableHasRows(Link& link, const TableName& table, std::string_view suffix) {
 
 std::unique_ptr<Publication> openPublication(Link& link, const Layout& layout, const RunRecord& run,
                                              const Replacement& replacement) {
-  const Context context{link, layout, run, replacement};
+  const PublicationTask task{link, layout, run, replacement};
   link.allow(replacement.lockTimeout, 0);
   link.lock(tableLock("publish", layout.table), replacement.lockTimeout,
             "another run that is publishing this table");
   // A table that was to be created may have been made meanwhile, by the run of another window.
-  if (tableExists(*link, layout.table)) return std::make_unique<InPlace>(context);
-  if (layout.definition.empty()) context.refuseChange("was dropped");
-  return std::make_unique<Creation>(context);
+  if (tableExists(*link, layout.table))
+    return layout.columnStore ? replaceInColumnStore(task) : std::make_unique<InPlace>(task);
+  if (layout.definition.empty()) task.refuseChange("was dropped");
+  return std::make_unique<Creation>(task);
 }
 
 }  // namespace waybill::mariadb

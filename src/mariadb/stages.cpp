@@ -23,7 +23,7 @@ bool Stages::create(uint32_t stage) {
   return createFenced(
       *link_, run_, RunState::Staging, table,
       fmt::format("SET STATEMENT innodb_strict_mode = 0 FOR CREATE TABLE IF NOT EXISTS {} ({}) {}", table,
-                  columns, layout_.tableOptions()));
+                  columns, layout_.tableOptions(false)));
 }
 
 uint64_t Stages::append(uint32_t stage, std::string_view rows) {
@@ -42,23 +42,25 @@ uint64_t Stages::countRows(uint32_t stage) {
 }
 
 uint64_t Stages::readBack(uint32_t stage, const std::function<void(const Batch&)>& onBatch) {
-  return readLoadedColumns(link_, layout_, stageTable(run_.key, stage), onBatch);
+  return readLoadedColumns(link_, layout_.columns, stageTable(run_.key, stage), onBatch);
 }
 
 bool createNewTable(Link& link, const Layout& layout, const RunRecord& run, RunState state) {
-  const std::string table = quoteTable(newTableOf(run.key));
-  // Without that setting, a TIMESTAMP column could get a default and change with every UPDATE.
+  const std::string table = quoteTable(layout.newTable(run.key));
+  // Without that setting, a TIMESTAMP column could get a default and change with every UPDATE. ColumnStore
+  // parses the statement itself, and knows neither SET STATEMENT nor OR REPLACE.
   return createFenced(
       *link, run, state, table,
-      fmt::format("SET STATEMENT explicit_defaults_for_timestamp = 1 FOR CREATE OR REPLACE TABLE {} {}",
+      fmt::format("SET SESSION explicit_defaults_for_timestamp = 1; DROP TABLE IF EXISTS {0}; "
+                  "CREATE TABLE {0} {1}",
                   table, layout.definition));
 }
 
-uint64_t readLoadedColumns(Link& link, const Layout& layout, const std::string& from,
+uint64_t readLoadedColumns(Link& link, std::span<const LoadedColumn> columns, const std::string& from,
                            const std::function<void(const Batch&)>& onBatch) {
   RowQuery query;
   std::string list;
-  for (const LoadedColumn& column : layout.columns) {
+  for (const LoadedColumn& column : columns) {
     appendItem(list, selectExpression(quoteName(column.name), column.type));
     query.types.push_back(column.values);
   }

@@ -31,7 +31,7 @@ class Stages {
 bool createNewTable(Link& link, const Layout& layout, const RunRecord& run, RunState state);
 
 /// Reads the loaded columns. `from` is a quoted table, and may go on with a condition.
-uint64_t readLoadedColumns(Link& link, const Layout& layout, const std::string& from,
+uint64_t readLoadedColumns(Link& link, std::span<const LoadedColumn> columns, const std::string& from,
                            const std::function<void(const Batch&)>& onBatch);
 
 }  // namespace waybill::mariadb

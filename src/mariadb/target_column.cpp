@@ -42,13 +42,6 @@ std::string integerDeclaration(const ColumnType& source) {
   return fmt::format("decimal({},0)", formatDecimal(source.max, 0).size());
 }
 
-std::string decimalDeclaration(const ColumnType& source) {
-  const int whole = source.precision - source.scale;
-  const int scale =
-      std::min({source.scale, kMostFractionDigits, kMostDigits - std::min(whole, kLeastWholeDigits)});
-  return fmt::format("decimal({},{})", std::min(whole + scale, kMostDigits), scale);
-}
-
 std::string withScale(std::string_view name, int scale) {
   return scale == 0 ? std::string(name) : fmt::format("{}({})", name, std::min(scale, kMostTimeScale));
 }
@@ -99,7 +92,7 @@ std::string defaultDeclaration(const ColumnType& source, int serverVersion) {
     case Kind::Bool: return "boolean";
     case Kind::Integer: return integerDeclaration(source);
     case Kind::Decimal:
-    case Kind::LongDecimal: return decimalDeclaration(source);
+    case Kind::LongDecimal: return decimalDeclaration(source, kMostDigits, kLeastWholeDigits);
     case Kind::Float32: return "float";
     case Kind::Float64: return "double";
     case Kind::Date: return "date";
@@ -109,6 +102,12 @@ std::string defaultDeclaration(const ColumnType& source, int serverVersion) {
     case Kind::Uuid: return serverVersion >= kFirstVersionWithUuid ? "uuid" : "varchar(36)";
     default: return stringDeclaration(source);
   }
+}
+
+std::string decimalDeclaration(const ColumnType& source, int mostDigits, int leastWhole) {
+  const int whole = source.precision - source.scale;
+  const int scale = std::min({source.scale, kMostFractionDigits, mostDigits - std::min(whole, leastWhole)});
+  return fmt::format("decimal({},{})", std::min(whole + scale, mostDigits), scale);
 }
 
 std::string largeDeclaration(Kind kind, uint64_t bytes) {

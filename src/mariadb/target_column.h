@@ -17,6 +17,7 @@ struct LoadedColumn {
   DataType type;
   ColumnType values;
   std::shared_ptr<const Charset> charset;  ///< Null unless it stores text in something other than UTF-8.
+  bool inColumnStore = false;
 
   /// With NULL or NOT NULL.
   std::string fullDeclaration() const { return declaration + (values.nullable ? " NULL" : " NOT NULL"); }
@@ -30,6 +31,9 @@ std::optional<LoadedColumn> declareColumn(const std::string& name, std::string_v
 
 /// The type that holds the most of `source`, which is all of it wherever MariaDB can.
 std::string defaultDeclaration(const ColumnType& source, int serverVersion);
+
+/// A DECIMAL of at most `mostDigits`. If `source` has more, up to `leastWhole` stay before the point.
+std::string decimalDeclaration(const ColumnType& source, int mostDigits, int leastWhole);
 
 /// The smallest TEXT or BLOB, from 64 KiB up, for that many bytes. 0 stands for any number.
 std::string largeDeclaration(Kind kind, uint64_t bytes);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "core/calendar.h"
 #include "core/unicode.h"
 
 namespace waybill::mariadb {
@@ -118,9 +119,42 @@ void checkUuid(UInt128 uuid) {
   }
 }
 
+void checkColumnStoreTime(const ColumnType& type, int64_t ticks) {
+  const Instant time = type.instantOf(ticks);
+  const bool isAllZero = time.nanos == ColumnType::date(0, 0).instantOf(kFirstZeroDay).nanos;
+  if (type.isTime() && ticks < type.min && !isAllZero)
+    throw BadValue{"is a zero date that ColumnStore lacks; set `zero_dates`, or use an InnoDB table"};
+  const int64_t fraction =
+      type.isTime() ? time.nanosOfSecond() : std::abs(ticks) % powerOfTen(type.scale) * type.nanosPerTick();
+  if (type.scale != 6 && fraction != 0 && fraction < kNanosPerSecond / 10)
+    throw BadValue{"has a fraction that ColumnStore would show without its leading zeros; use a scale of 6"};
+}
+
+void checkForColumnStore(const LoadedColumn& target, const Column& column, size_t rows) {
+  const ColumnType& type = target.values;
+  if (type.isString()) {
+    forEachValue<std::string_view>(column, rows, [](std::string_view text) {
+      if (text.empty() || text.starts_with("_CpNuLl_"))
+        throw BadValue{
+            "would become NULL in ColumnStore; replace it in `source.query`, or use an InnoDB table"};
+    });
+  } else if (type.kind == Kind::Float64) {
+    forEachValue<double>(column, rows, [](double value) {
+      if (std::fpclassify(value) == FP_SUBNORMAL)
+        throw BadValue{"is too close to 0 for ColumnStore; use an InnoDB table"};
+    });
+  } else if (type.isTime() || type.kind == Kind::TimeOfDay) {
+    forEachValue<int64_t>(column, rows, [&](int64_t ticks) { checkColumnStoreTime(type, ticks); });
+  }
+  for (size_t row = 0; target.type.family == Family::Timestamp && row < rows; ++row) {
+    if (column.isNull(row)) throw BadValue{"would become the current time in ColumnStore; use datetime", row};
+  }
+}
+
 }  // namespace
 
 void checkValues(const LoadedColumn& target, const Column& column, size_t rows, Buffer& scratch) {
+  if (target.inColumnStore) checkForColumnStore(target, column, rows);
   const DataType& type = target.type;
   switch (type.family) {
     case Family::Char:

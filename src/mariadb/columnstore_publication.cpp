@@ -1,0 +1,128 @@
+#include "mariadb/columnstore_publication.h"
+
+#include <fmt/core.h>
+
+#include "core/digest.h"
+#include "core/number_text.h"
+#include "core/text_list.h"
+#include "mariadb/gate_queries.h"
+#include "mariadb/journal_tables.h"
+#include "mariadb/own_names.h"
+#include "mariadb/pending_receipt.h"
+#include "mariadb/stages.h"
+
+namespace waybill::mariadb {
+namespace {
+
+/// The engine waits for a table for this long, whatever the session's settings.
+constexpr std::chrono::seconds kEngineLockWait{10};
+
+Digest digestOf(Link& link, std::span<const LoadedColumn> columns, const std::string& from) {
+  std::vector<ColumnType> types;
+  for (const LoadedColumn& column : columns) types.push_back(column.values);
+  Digester digester(std::move(types));
+  Digest digest;
+  readLoadedColumns(link, columns, from,
+                    [&](const Batch& batch) { digest += digester.digest(batch, 0, batch.rows); });
+  return digest;
+}
+
+/// The transaction cannot include InnoDB's tables, so it adds a row to a table of the run's own instead, and
+/// that mark decides the pending receipt. From the DELETE on, the engine keeps all other writers out.
+class Replacer : public Publication {
+ public:
+  explicit Replacer(const PublicationTask& task)
+      : task_(task), link_(task.link), layout_(task.layout), mark_(quoteTable(markTableOf(task.run.key))) {}
+
+  std::optional<uint64_t> removeRows() override {
+    const Replacement& replacement = task_.replacement;
+    const std::string create =
+        fmt::format("CREATE TABLE IF NOT EXISTS {} (published int) ENGINE=ColumnStore", mark_);
+    const uint64_t rows = task_.checkTarget().estimatedRows;
+    link_.allow(replacement.lockTimeout + kEngineLockWait, rows);
+    if (!createFenced(*link_, task_.run, RunState::Publishing, mark_, create)) task_.throwTakenOver();
+    const uint64_t removed = deleteOnceUnlocked();
+    task_.checkTarget();
+    if (replacement.requireEmpty && removed != 0) task_.refuseChange("received rows");
+    link_.allow(link_.lockTimeout(), replacement.rows * kColumnStoreSlowness + removed);
+    return removed;
+  }
+
+  uint64_t insert(const StagedRows& staged) override {
+    const uint64_t inserted = task_.copyStages(staged, layout_.table);
+    verifyColumnStore(task_, staged, layout_.table);
+    return inserted;
+  }
+
+  uint64_t countFaults(const Gate& gate) override { return countCustomFaults(link_, gate); }
+
+  bool record(const Receipt& receipt) override {
+    link_->execute(fmt::format("INSERT INTO {} VALUES (1)", mark_));
+    link_.lock(commitLock(task_.run.key), link_.lockTimeout(), "another process");
+    return pendReceipt(*link_.another(), layout_.table, task_.run, receipt, Trace::Mark);
+  }
+
+  void commit() override { commitAndConfirm(link_, task_.run.key, "DO 0"); }
+
+ private:
+  uint64_t deleteOnceUnlocked() {
+    const auto deadline = std::chrono::steady_clock::now() + task_.replacement.lockTimeout;
+    while (true) {
+      startColumnStoreTransaction(link_);
+      try {
+        return task_.deleteRows();
+      } catch (const ServerError& error) {
+        if (std::string_view(error.what()).find("-2009:") == std::string_view::npos) throw;
+        if (std::chrono::steady_clock::now() >= deadline) throw Error(ErrorKind::LockTimeout, error.what());
+      }
+      link_->execute("ROLLBACK");
+    }
+  }
+
+  const PublicationTask task_;
+  Link& link_;
+  const Layout& layout_;
+  const std::string mark_;
+};
+
+}  // namespace
+
+std::unique_ptr<Publication> replaceInColumnStore(const PublicationTask& task) {
+  return std::make_unique<Replacer>(task);
+}
+
+void startColumnStoreTransaction(Link& link) {
+  // The engine can tell the client that a transaction has ended while it still holds a table.
+  link.closeAfterUse();
+  link->execute("SET SESSION columnstore_use_import_for_batchinsert = OFF");
+  link->execute("START TRANSACTION");
+}
+
+void verifyColumnStore(const PublicationTask& task, const StagedRows& staged, const TableName& table) {
+  const std::string from = fmt::format("{} WHERE {}", quoteTable(table), task.condition());
+  const auto stagedDigest = [&](std::span<const LoadedColumn> columns) {
+    Digest digest;
+    for (const uint32_t stage : staged.stages)
+      digest += digestOf(task.link, columns, stageTable(task.run.key, stage));
+    return digest;
+  };
+  const Digest stored = digestOf(task.link, task.layout.columns, from);
+  if (stored == stagedDigest(task.layout.columns)) return;
+  if (stored.rows != staged.rows) {
+    throw Error(ErrorKind::Failed,
+                fmt::format("verification failed: ColumnStore shows {} of the {} rows that it was given",
+                            formatCount(stored.rows), formatCount(staged.rows)));
+  }
+  std::string names;
+  for (const LoadedColumn& column : task.layout.columns) {
+    if (digestOf(task.link, {&column, 1}, from) != stagedDigest({&column, 1}))
+      appendItem(names, fmt::format("{} ({})", column.name, column.declaration));
+  }
+  throw Error(
+      ErrorKind::Value,
+      fmt::format("verification failed: ColumnStore changed values of target {} in column {}; use a wider "
+                  "type, or an InnoDB table",
+                  task.layout.table.describe(), names));
+}
+
+}  // namespace waybill::mariadb

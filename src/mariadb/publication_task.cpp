@@ -1,0 +1,62 @@
+#include "mariadb/publication_task.h"
+
+#include <fmt/core.h>
+
+#include "mariadb/columnstore_types.h"
+#include "mariadb/own_names.h"
+
+namespace waybill::mariadb {
+namespace {
+
+/// With both checks off, InnoDB would fill an empty table in a way that may miss repeated keys.
+constexpr std::string_view kWithoutForeignKeys =
+    "SET STATEMENT foreign_key_checks = 0, unique_checks = 1 FOR";
+
+}  // namespace
+
+void PublicationTask::refuseChange(std::string_view what) const {
+  throw Error(ErrorKind::Failed, fmt::format("target {} {} during the load", layout.table.describe(), what));
+}
+
+void PublicationTask::throwTakenOver() const {
+  throw Error(ErrorKind::Failed, fmt::format("run {} was taken over by another process", run.runId));
+}
+
+std::string PublicationTask::condition() const {
+  if (!replacement.window) return "TRUE";
+  const LoadedColumn& column = layout.columns.at(replacement.window->column);
+  return windowCondition(column.name, column.values, replacement.window->ticks);
+}
+
+CatalogTable PublicationTask::checkTarget() const {
+  std::optional<CatalogTable> table = findTable(*link, layout.table);
+  if (!table) refuseChange("was dropped");
+  Problems problems;
+  checkTable(*link, *layout.server, *table, problems);
+  if (!problems.empty()) throw Error(ErrorKind::Failed, problems.messages().front());
+  if (isColumnStore(table->engine) != layout.columnStore) refuseChange("changed its engine");
+  if (shapeOf(table->columns, layout.columnStore) != layout.plan.shape) refuseChange("changed its columns");
+  return std::move(*table);
+}
+
+uint64_t PublicationTask::deleteRows() const {
+  return link
+      ->execute(fmt::format("{} DELETE FROM {} WHERE {}", kWithoutForeignKeys, quoteTable(layout.table),
+                            condition()))
+      .rows;
+}
+
+uint64_t PublicationTask::copyStages(const StagedRows& staged, const TableName& into) const {
+  uint64_t inserted = 0;
+  for (const uint32_t stage : staged.stages) {
+    const Outcome outcome =
+        link->execute(fmt::format("{0} INSERT INTO {1} ({2}) SELECT {2} FROM {3}", kWithoutForeignKeys,
+                                  quoteTable(into), quotedNames(layout.columns), stageTable(run.key, stage)));
+    link.refuseWarnings(outcome,
+                        fmt::format("target {} did not take a row as it is", layout.table.describe()));
+    inserted += outcome.rows;
+  }
+  return inserted;
+}
+
+}  // namespace waybill::mariadb
