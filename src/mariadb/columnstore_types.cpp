@@ -1,16 +1,15 @@
 #include "mariadb/columnstore_types.h"
 
-#include <fmt/core.h>
-
 #include "core/calendar.h"
-#include "core/number_text.h"
+
 #include "core/unicode.h"
 
 namespace waybill::mariadb {
 namespace {
 
-constexpr int kMostDigits = 38;
-constexpr int kLeastWholeDigits = 19;
+/// The engine has wider decimals, but fails to insert into a table with one inside a transaction.
+constexpr int kMostDigits = 18;
+constexpr int kLeastWholeDigits = 12;
 constexpr uint64_t kLongestVarCharBytes = 8000;
 constexpr int kMarkers = 2;
 /// It is stored in four bytes, whose markers lie outside its range.
@@ -18,13 +17,13 @@ constexpr uint32_t kMediumIntBytes = 3;
 constexpr int64_t kFirstDay = daysOf({1000, 1, 1});
 
 std::string integerDeclaration(const ColumnType& source) {
-  for (const std::string_view name : {"tinyint", "tinyint unsigned", "smallint", "smallint unsigned", "int",
-                                      "int unsigned", "bigint", "bigint unsigned"}) {
+  for (const std::string_view name :
+       {"tinyint", "tinyint unsigned", "smallint", "smallint unsigned", "int", "int unsigned", "bigint"}) {
     const DataType type = parseDataType(name).value();
     const ColumnType values = columnStoreValues(type, valuesOf(type, 0));
     if (source.min >= values.min && source.max <= values.max) return std::string(name);
   }
-  return fmt::format("decimal({},0)", std::min<size_t>(formatDecimal(source.max, 0).size(), kMostDigits));
+  return source.min < 0 ? "bigint" : "bigint unsigned";
 }
 
 }  // namespace
@@ -51,7 +50,7 @@ std::string columnStoreDeclaration(const ColumnType& source) {
   }
 }
 
-bool columnStoreHas(const DataType& type) {
+bool columnStoreLoads(const DataType& type) {
   switch (type.family) {
     case Family::Integer:
     case Family::Float:

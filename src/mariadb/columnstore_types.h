@@ -12,7 +12,8 @@ bool isColumnStore(std::string_view engine);
 /// As `defaultDeclaration`.
 std::string columnStoreDeclaration(const ColumnType& source);
 
-bool columnStoreHas(const DataType& type);
+/// Whether a table with such a column can be loaded in a transaction.
+bool columnStoreLoads(const DataType& type);
 
 /// `values` without those at the ends of the range that the engine refuses, or uses to mark NULL.
 ColumnType columnStoreValues(const DataType& type, ColumnType values);

@@ -99,7 +99,11 @@ class Planner {
     }
     for (const CatalogColumn& column : table.columns) {
       if (supplied.contains(&column) || column.generated) continue;
-      if (column.nullable || column.hasDefault || column.autoIncrement) {
+      if (isLineageName(column.name)) {
+        if (const auto value = planLineage(layout_.table, {column.name, column.values, column.hasDefault},
+                                           layout_.plan, problems_))
+          layout_.lineage.emplace_back(column.name, *value);
+      } else if (column.nullable || column.hasDefault || column.autoIncrement) {
         note(fmt::format("Column {} is not in the source, and takes its default.", column.name));
       } else {
         refuse(fmt::format("column {} is NOT NULL with no default, and the source does not supply it",
@@ -194,6 +198,14 @@ void checkTable(Connection& connection, const TargetSettings& server, const Cata
                     "ENGINE=InnoDB",
                     table.engine, quoteTable(table.name)));
   }
+  for (const CatalogColumn& column : table.columns) {
+    if (isColumnStore(table.engine) && column.dataType && !columnStoreLoads(*column.dataType)) {
+      refuse(fmt::format(
+          "has the column {} of type {}, with which ColumnStore cannot load rows in a transaction; "
+          "use decimals of at most 18 digits, or an InnoDB table",
+          column.name, column.declaredType));
+    }
+  }
   if (table.systemVersioned) {
     refuse(
         "has system versioning, and its history would show a moment without the rows; load into a table "
@@ -240,7 +252,11 @@ Layout planLayout(Connection& connection, const TargetSettings& server, const Ta
   if (name.schema == kOwnSchema)
     problems.add("the database waybill is for the journal and the stages; load into another");
   table ? checkTable(connection, server, *table, problems) : planner.checkDatabase();
-  if (requests.empty()) return layout;
+  // Without a privilege on the table, the user may see only some of its columns.
+  if (requests.empty() || (table && !server.grants.allow("SELECT", name))) {
+    layout.plan.columns.resize(requests.size());
+    return layout;
+  }
   table ? planner.match(*table, requests) : planner.design(requests, design);
   if (!server.flushesAtCommit) {
     layout.plan.notes.emplace_back(

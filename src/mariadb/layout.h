@@ -8,6 +8,7 @@
 #include "mariadb/catalog.h"
 #include "mariadb/target_column.h"
 #include "mariadb/target_server.h"
+#include "ports/lineage.h"
 #include "ports/staged_sink.h"
 
 namespace waybill::mariadb {
@@ -17,7 +18,8 @@ struct Layout {
   TableName table;
   const TargetSettings* server = nullptr;
   std::vector<LoadedColumn> columns;
-  std::string collation;   ///< Of the text columns that declare none.
+  std::vector<std::pair<std::string, LineageValue>> lineage;  ///< Filled by the publication.
+  std::string collation;                                      ///< Of the text columns that declare none.
   std::string definition;  ///< What follows the name in CREATE TABLE. Empty if the table exists.
   bool partitionsNewTable = false;
   bool columnStore = false;

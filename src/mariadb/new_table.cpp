@@ -220,7 +220,7 @@ std::optional<LoadedColumn> wantedColumn(const ColumnRequest& request, const Lay
   if (declaration.empty()) declaration = defaultDeclaration(request.sourceType, version);
   std::optional<LoadedColumn> column =
       declareColumn(request.name, declaration, request.sourceType.nullable, version);
-  if (column && (!layout.columnStore || columnStoreHas(column->type))) return column;
+  if (column && (!layout.columnStore || columnStoreLoads(column->type))) return column;
   problems.add(fmt::format("column {}: `type` {} is not a {} type that waybill loads", request.name,
                            quoteForMessage(declaration), layout.columnStore ? "ColumnStore" : "MariaDB"));
   return std::nullopt;

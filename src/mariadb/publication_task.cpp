@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/text_list.h"
 #include "mariadb/columnstore_types.h"
 #include "mariadb/own_names.h"
 
@@ -11,6 +12,12 @@ namespace {
 /// With both checks off, InnoDB would fill an empty table in a way that may miss repeated keys.
 constexpr std::string_view kWithoutForeignKeys =
     "SET STATEMENT foreign_key_checks = 0, unique_checks = 1 FOR";
+
+std::string lineageSql(LineageValue value, const RunRecord& run) {
+  if (value == LineageValue::PublicationTime) return "UTC_TIMESTAMP(6)";
+  if (value == LineageValue::RunUlid) return quoteText(ulidOf(run));
+  return fmt::format("TIMESTAMP'1970-01-01 00:00:00' + INTERVAL {} MICROSECOND", run.startedAt.nanos / 1000);
+}
 
 }  // namespace
 
@@ -47,11 +54,17 @@ uint64_t PublicationTask::deleteRows() const {
 }
 
 uint64_t PublicationTask::copyStages(const StagedRows& staged, const TableName& into) const {
+  std::string names = quotedNames(layout.columns);
+  std::string values = names;
+  for (const auto& [name, value] : layout.lineage) {
+    appendItem(names, quoteName(name));
+    appendItem(values, lineageSql(value, run));
+  }
   uint64_t inserted = 0;
   for (const uint32_t stage : staged.stages) {
     const Outcome outcome =
-        link->execute(fmt::format("{0} INSERT INTO {1} ({2}) SELECT {2} FROM {3}", kWithoutForeignKeys,
-                                  quoteTable(into), quotedNames(layout.columns), stageTable(run.key, stage)));
+        link->execute(fmt::format("{} INSERT INTO {} ({}) SELECT {} FROM {}", kWithoutForeignKeys,
+                                  quoteTable(into), names, values, stageTable(run.key, stage)));
     link.refuseWarnings(outcome,
                         fmt::format("target {} did not take a row as it is", layout.table.describe()));
     inserted += outcome.rows;

@@ -1,8 +1,10 @@
 #include "mariadb/value_checks.h"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <unordered_map>
 
@@ -119,6 +121,28 @@ void checkUuid(UInt128 uuid) {
   }
 }
 
+void checkGeometry(std::string_view bytes) {
+  constexpr size_t kShortest = 13;
+  constexpr size_t kKindAt = 5;
+  constexpr uint32_t kKinds = 7;
+  if (bytes.size() < kShortest || loadUnaligned<uint32_t>(bytes.data() + kKindAt) - 1 >= kKinds)
+    throw BadValue{"is not a geometry as MariaDB stores it: four bytes of SRID, then WKB"};
+}
+
+/// As the server writes an address: unlike inet_ntop, it shortens even a single group of zeros.
+void checkAddress(int family, std::string_view text) {
+  std::array<char, INET6_ADDRSTRLEN> written{};
+  in6_addr address{};
+  if (inet_pton(family, std::string(text).c_str(), &address) != 1) throw BadValue{"is not an IP address"};
+  std::string usual = inet_ntop(family, &address, written.data(), written.size());
+  if (const size_t zero = (":" + usual + ":").find(":0:");
+      family == AF_INET6 && zero != std::string::npos && usual.find("::") == std::string::npos)
+    usual = zero == 0 ? "::" + usual.substr(2)
+                      : usual.substr(0, zero) + ":" + usual.substr(std::min(zero + 2, usual.size()));
+  if (usual != text)
+    throw BadValue{fmt::format("would be stored as {}; use varchar to keep its spelling", usual)};
+}
+
 void checkColumnStoreTime(const ColumnType& type, int64_t ticks) {
   const Instant time = type.instantOf(ticks);
   const bool isAllZero = time.nanos == ColumnType::date(0, 0).instantOf(kFirstZeroDay).nanos;
@@ -174,6 +198,12 @@ void checkValues(const LoadedColumn& target, const Column& column, size_t rows, 
     case Family::Double:
       return forEachValue<double>(column, rows, [&](double value) { checkFloat(type, value); });
     case Family::Uuid: return forEachValue<UInt128>(column, rows, checkUuid);
+    case Family::Geometry: return forEachValue<std::string_view>(column, rows, checkGeometry);
+    case Family::Inet4:
+    case Family::Inet6:
+      return forEachValue<std::string_view>(column, rows, [&](std::string_view text) {
+        checkAddress(type.family == Family::Inet4 ? AF_INET : AF_INET6, text);
+      });
     case Family::Year:
       return forEachValue<int64_t>(column, rows, [](int64_t year) {
         if (year != 0 && year < kFirstYear) throw BadValue{"is neither 0 nor a year from 1901; use smallint"};
