@@ -60,6 +60,8 @@ struct LoadObserver {
   Progress progress;
   /// A line for the user. Called from any thread.
   std::function<void(const std::string&)> note;
+  /// Where loads share workers: grants one beyond the first, until the load ends. Unset: all are granted.
+  std::function<bool()> claimWorker;
   /// Called after publication. The run succeeds only once this has returned.
   std::function<void(const LoadReport&)> saveEvidence;
 };

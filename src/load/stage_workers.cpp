@@ -22,8 +22,17 @@ StageWorkers::StageWorkers(const RunContext& context, const LoadPlan& plan, Chun
       cancellation_(cancellation),
       chunks_(plan.budget.workers + plan.budget.pending + 1, cancellation),
       closed_(context.job.limits.maxStagingTables, cancellation),
-      spareStages_(int64_t{context.job.limits.maxStagingTables} - plan.budget.workers),
-      writing_(plan.budget.workers) {}
+      spareStages_(int64_t{context.job.limits.maxStagingTables} - plan.budget.workers) {}
+
+uint32_t StageWorkers::recruit(ThreadGroup& threads) {
+  const std::function<bool()>& claimWorker = context_.observer.claimWorker;
+  while (writers_ < plan_.budget.workers && (writers_ == 0 || !claimWorker || claimWorker())) {
+    ++writing_;
+    threads.start([this, writer = writers_] { write(writer); });
+    if (writers_++ % 2 == 0) threads.start([this] { verifyClosed(nullptr); });
+  }
+  return writers_;
+}
 
 void StageWorkers::write(uint32_t writer) {
   std::unique_ptr<SinkSession> session;
@@ -91,10 +100,6 @@ bool StageWorkers::isFull(const Stage& stage, uint64_t chunksSoFar) {
   const uint64_t shares =
       std::clamp<uint64_t>(context_.job.limits.maxStagingTables / 8, 1, uint64_t{16} * plan_.budget.workers);
   return stage.chunks >= std::max(kLeastChunksPerStage, chunksSoFar / shares) && spareStages_-- > 0;
-}
-
-void StageWorkers::verify() {
-  verifyClosed(nullptr);
 }
 
 void StageWorkers::verifyClosed(std::unique_ptr<SinkSession> session) {

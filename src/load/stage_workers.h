@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/bounded_queue.h"
+#include "core/thread_group.h"
 #include "load/chunk_pool.h"
 #include "load/load_plan.h"
 #include "load/run_context.h"
@@ -22,10 +23,9 @@ class StageWorkers {
   StageWorkers(const RunContext& context, const LoadPlan& plan, ChunkPool& pool, SpaceGuard& space,
                const Cancellation& cancellation);
 
-  /// Run each of these on a thread: `write` for every number below the budget's workers, and `verify`
-  /// at least once. They return when all is stored and verified.
-  void write(uint32_t writer);
-  void verify();
+  /// Starts as many more writers as the budget and the observer allow, with their verifiers, and gives the
+  /// number of writers so far. They end when all is stored and verified. Call it before `endOfChunks`.
+  uint32_t recruit(ThreadGroup& threads);
 
   void submit(ChunkPool::Loan chunk) { chunks_.push(std::move(chunk)); }
   void endOfChunks() { chunks_.close(); }
@@ -42,6 +42,7 @@ class StageWorkers {
     Digest digest;
   };
 
+  void write(uint32_t writer);
   /// Gives the attempt that stored the chunk.
   uint32_t store(std::unique_ptr<SinkSession>& session, uint32_t writer, Stage& stage, const Chunk& chunk);
   bool isFull(const Stage& stage, uint64_t chunksSoFar);
@@ -57,7 +58,8 @@ class StageWorkers {
   BoundedQueue<Stage> closed_;
   std::atomic<uint32_t> nextStage_{0};
   std::atomic<int64_t> spareStages_;
-  std::atomic<uint32_t> writing_;
+  uint32_t writers_ = 0;
+  std::atomic<uint32_t> writing_{0};
   std::mutex mutex_;
   std::vector<ChunkReceipt> receipts_;
 };

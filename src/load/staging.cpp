@@ -9,8 +9,8 @@
 namespace waybill {
 namespace {
 
-ReadRequest requestFor(const LoadJob& job, const LoadPlan& plan) {
-  ReadRequest request{.maxBlockBytes = plan.budget.blockBytes, .maxConnections = plan.budget.workers};
+ReadRequest requestFor(const LoadJob& job, const LoadPlan& plan, uint32_t workers) {
+  ReadRequest request{.maxBlockBytes = plan.budget.blockBytes, .maxConnections = workers};
   for (const PlannedColumn& column : plan.columns) request.columns.push_back(column.sourceIndex);
   if (plan.windowColumn) {
     const PlannedColumn& column = plan.columns[*plan.windowColumn];
@@ -24,19 +24,20 @@ ReadRequest requestFor(const LoadJob& job, const LoadPlan& plan) {
 class Extraction {
  public:
   Extraction(const RunContext& context, const LoadPlan& plan, ChunkPool& pool, StageWorkers& workers,
-             const Cancellation& cancellation)
+             ThreadGroup& threads)
       : context_(context),
         plan_(plan),
         pool_(pool),
         workers_(workers),
-        cancellation_(cancellation),
+        threads_(threads),
+        cancellation_(threads.cancellation()),
         chunker_(context.job, plan, context.sink.makeEncoder(),
                  {[this](size_t bytes) { return borrow(bytes); },
-                  [&workers](ChunkPool::Loan chunk) { workers.submit(std::move(chunk)); }}) {}
+                  [this](ChunkPool::Loan chunk) { submit(std::move(chunk)); }}) {}
 
   SourceObservations run(TableSource& source) {
     span_.emplace(context_.clock, Phase::Extract);
-    stream_ = source.read(requestFor(context_.job, plan_), cancellation_);
+    stream_ = source.read(requestFor(context_.job, plan_, workers_.recruit(threads_)), cancellation_);
     context_.observer.progress.expectedRows = stream_->countedRows().value_or(0);
     while (const Batch* batch = stream_->next()) {
       span_.emplace(context_.clock, Phase::Encode);
@@ -52,6 +53,11 @@ class Extraction {
   const Chunker& chunker() const { return chunker_; }
 
  private:
+  void submit(ChunkPool::Loan chunk) {
+    workers_.recruit(threads_);
+    workers_.submit(std::move(chunk));
+  }
+
   ChunkPool::Loan borrow(size_t bytes) {
     span_.reset();
     while (true) {
@@ -68,6 +74,7 @@ class Extraction {
   const LoadPlan& plan_;
   ChunkPool& pool_;
   StageWorkers& workers_;
+  ThreadGroup& threads_;
   const Cancellation& cancellation_;
   Chunker chunker_;
   std::unique_ptr<BatchStream> stream_;
@@ -84,14 +91,10 @@ SourceObservations stageSource(const RunContext& context, const LoadPlan& plan, 
   std::optional<StageWorkers> workers;
   ThreadGroup threads(context.run.cancellation());
   workers.emplace(context, plan, pool, space, threads.cancellation());
-  for (uint32_t number = 0; number < plan.budget.workers; ++number) {
-    threads.start([&, number] { workers->write(number); });
-    if (number % 2 == 0) threads.start([&] { workers->verify(); });
-  }
 
   SourceObservations observations;
   {
-    Extraction extraction(context, plan, pool, *workers, threads.cancellation());
+    Extraction extraction(context, plan, pool, *workers, threads);
     threads.runHere([&] { observations = extraction.run(source); });
     report.evidence.chunkCount = extraction.chunker().chunkCount();
     report.evidence.total = extraction.chunker().total();

@@ -32,6 +32,11 @@ struct SinkOptions {
   bool exclusiveWriter = false;  ///< The user says that only waybill writes to the table.
 };
 
+struct ForeignKey {
+  TableName from;
+  TableName to;
+};
+
 /// One database, reached with one login. It connects only once it is used, and keeps idle connections for
 /// its sources and sinks, which it must outlive. Each `cancellation` must outlive what it is given to.
 /// Thread-safe.
@@ -44,6 +49,8 @@ class Server {
   /// The tables of `schema` (empty: the default one) that hold rows of their own, in order of name and
   /// with their schema: no views, and none of the server's or of waybill's.
   virtual std::vector<TableName> listTables(const std::string& schema, const Cancellation& cancellation) = 0;
+  /// The enforced keys between the tables that this login can see, with their schemas.
+  virtual std::vector<ForeignKey> listForeignKeys(const Cancellation& /*cancellation*/) { return {}; }
   virtual std::unique_ptr<TableSource> source(SourceOptions options, const Cancellation& cancellation) = 0;
   virtual std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) = 0;
 };

@@ -78,15 +78,13 @@ class MemberLoad {
   void load(const std::optional<Interval>& window) {
     LoadJob job = member_.table->job(window);
     job.runId = runIdOf(window);
-    uint32_t workers = 1;
-    while (workers < job.limits.parallelism && (!share_.claimWorker || share_.claimWorker())) ++workers;
-    job.limits.parallelism = workers;
     job.limits = limitsWithin(job.limits, share_.memoryLimit);
     const auto source = context_.servers.at(job.source).source(job.sourceOptions(), context_.cancellation);
     const auto sink = context_.servers.at(job.target).sink(job.sinkOptions(), context_.cancellation);
     LoadObserver observer;
     observer.note = [this](const std::string& message) { note(message); };
     observer.saveEvidence = [](const LoadReport&) {};
+    observer.claimWorker = share_.claimWorker;
     const SetProgress::Watch watch(context_.observer.progress, observer.progress);
     LoadReport done = runLoad(job, *source, *sink, observer, context_.cancellation);
     share_.releaseWorkers();

@@ -44,10 +44,21 @@ Definition definitionOf(const LoadJob& job) {
   return definition;
 }
 
-size_t positionOfTarget(const Endpoint& endpoint, std::vector<Endpoint>& targets) {
-  const auto isIt = [&](const Endpoint& known) { return placeOf(known) == placeOf(endpoint); };
-  if (std::ranges::none_of(targets, isIt)) targets.push_back(endpoint);
+size_t positionOfTarget(const Endpoint& endpoint, std::vector<TargetServer>& targets) {
+  const auto isIt = [&](const TargetServer& known) { return placeOf(known.endpoint) == placeOf(endpoint); };
+  if (std::ranges::none_of(targets, isIt)) targets.push_back({endpoint});
   return std::ranges::find_if(targets, isIt) - targets.begin();
+}
+
+/// A server that cannot be asked must not keep the tables of other servers from loading.
+TableName resolveTarget(const LoadJob& job, TargetServer& target, Servers& servers,
+                        const Cancellation& cancellation) {
+  try {
+    if (!target.error) return servers.resolve(job.target, job.targetTable, cancellation);
+  } catch (const Error& error) {
+    target.error = error;
+  }
+  return job.targetTable;
 }
 
 void shareLimits(const LoadJob& job, Members& members) {
@@ -71,21 +82,23 @@ Members resolveMembers(const LoadSet& set, Servers& servers, const Cancellation&
   for (const SetTable& table : set.tables) {
     const LoadJob job = table.job(std::nullopt);
     shareLimits(job, members);
-    const Member& member =
-        members.all.emplace_back(Member{.table = &table,
-                                        .target = positionOfTarget(job.target, members.targets),
-                                        .name = servers.resolve(job.target, job.targetTable, cancellation),
-                                        .source = describeSource(job),
-                                        .definition = definitionOf(job),
-                                        .stepped = set.backfill && job.window,
-                                        .replaces = !job.requireEmptyTarget,
-                                        .loads = loadsOf(set, job).size()});
+    const size_t target = positionOfTarget(job.target, members.targets);
+    const Member& member = members.all.emplace_back(
+        Member{.table = &table,
+               .target = target,
+               .name = resolveTarget(job, members.targets[target], servers, cancellation),
+               .source = describeSource(job),
+               .definition = definitionOf(job),
+               .stepped = set.backfill && job.window,
+               .replaces = !job.requireEmptyTarget,
+               .loads = loadsOf(set, job).size()});
     const auto [first, isNew] =
         taken.emplace(std::pair(member.target, comparableName(job.target.kind, member.name)), &table);
     if (!isNew) {
       problems.add(fmt::format("{} and {} would both go into {}; give one of them another target",
                                first->second->selector, table.selector, member.name.describe()));
     }
+    if (members.targets[target].error) continue;
     collectFailure(problems, [&] { refuseCopyOntoItself(job, servers, cancellation); });
     if (problems.kind() != ErrorKind::Usage) break;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -33,10 +34,16 @@ struct Member {
   bool lasts() const { return stepped || !replaces; }
 };
 
+/// Where one journal is.
+struct TargetServer {
+  Endpoint endpoint;
+  std::optional<Error> error;  ///< Why the names of its tables could not be resolved.
+};
+
 /// The members of a set, and the limits that they share.
 struct Members {
   std::vector<Member> all;
-  std::vector<Endpoint> targets;  ///< One for each journal.
+  std::vector<TargetServer> targets;
   uint32_t workers = 1;
   uint64_t memoryLimit = 0;
   std::chrono::milliseconds resumeMaxAge{0};

@@ -58,8 +58,10 @@ class SetLoad {
 
   void open(size_t position) {
     Target& target = targets_.emplace_back();
-    Server& server = context_.servers.at(members_.targets[position]);
+    Server& server = context_.servers.at(members_.targets[position].endpoint);
     try {
+      if (const std::optional<Error>& error = members_.targets[position].error) throw Error(*error);
+      addDependencies(position, server);
       if (!context_.set.runId.empty()) return;
       target.run = std::make_unique<SetRun>(context_.set, members_, position, server, context_.cancellation);
     } catch (const Error& error) {
@@ -71,6 +73,22 @@ class SetLoad {
     report_.resumedFrom = target.run->resumedFrom();
     context_.observer.note(fmt::format("resuming the same command of {}, which did not finish",
                                        formatInstant(*report_.resumedFrom)));
+  }
+
+  /// A row can be published only after the one that it refers to.
+  void addDependencies(size_t target, Server& server) {
+    if (members_.all.size() == 1) return;
+    const Database kind = members_.targets[target].endpoint.kind;
+    std::map<std::string, size_t> positions;
+    for (size_t i = 0; i < members_.all.size(); ++i) {
+      if (members_.all[i].target == target) positions.emplace(comparableName(kind, members_.all[i].name), i);
+    }
+    for (const ForeignKey& key : server.listForeignKeys(context_.cancellation)) {
+      const auto parent = positions.find(comparableName(kind, key.to));
+      const auto child = positions.find(comparableName(kind, key.from));
+      if (parent != positions.end() && child != positions.end())
+        dependencies_.push_back({parent->second, child->second});
+    }
   }
 
   void loadSideBySide() {

@@ -38,7 +38,7 @@ SetRun::SetRun(const LoadSet& set, const Members& members, size_t target, Server
 }
 
 std::string SetRun::keyOf(const TableName& table) const {
-  return comparableName(members_.targets[target_].kind, table);
+  return comparableName(members_.targets[target_].endpoint.kind, table);
 }
 
 bool SetRun::tryResume(const RunRecord& seen) {

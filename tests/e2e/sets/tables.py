@@ -50,4 +50,4 @@ def contents(database: Database) -> dict[str, list[int]]:
 
 def statuses(report: Any) -> dict[str, str]:
     """By the target's name without its schema."""
-    return {table["target"].split(".", 1)[1]: table["status"] for table in report["waybill"]["tables"]}
+    return {table["target"].split(".")[-1]: table["status"] for table in report["waybill"]["tables"]}

@@ -7,6 +7,7 @@ import pytest
 from tests.e2e.sets.tables import QUICKEST, contents, create, ids, statuses
 from tests.e2e.support.database import Database
 from tests.e2e.support.manifests import ManifestWriter
+from tests.e2e.support.proxy import FaultProxy
 from tests.e2e.support.waybill import Waybill
 
 pytestmark = pytest.mark.parametrize("route", QUICKEST, ids=str)
@@ -68,12 +69,21 @@ def test_mending_it_redoes_only_what_failed_or_changed(
 
 
 def test_a_set_over_two_servers_is_finished_only_as_a_whole(
-    waybill: Waybill, manifest: ManifestWriter, source: Database, target: Database, clickhouse: Database
+    waybill: Waybill,
+    manifest: ManifestWriter,
+    source: Database,
+    target: Database,
+    mssql: Database,
+    mssql_proxy: FaultProxy,
 ) -> None:
     create(source, "a", [(1,)])
-    job = write(manifest, source, target, "a", {"table": "b", "overrides": {"sink": {"url": clickhouse.url}}})
-    waybill.run("run", job, expect=1)
+    job = write(
+        manifest, source, target, "a", {"table": "b", "overrides": {"sink": {"url": mssql_proxy.url}}}
+    )
     create(source, "b", [(2,)])
+    mssql_proxy.refusing = True
+    assert statuses(waybill.json("run", job, expect=1)) == {"raw_a": "published", "raw_b": "failed"}
+    mssql_proxy.refusing = False
     assert statuses(waybill.json("run", job)) == {"raw_a": "skipped", "raw_b": "published"}
-    assert (ids(target, "raw_a"), ids(clickhouse, "raw_b")) == ([1], [2])
+    assert (ids(target, "raw_a"), ids(mssql, "raw_b")) == ([1], [2])
     assert set(statuses(waybill.json("run", job)).values()) == {"published"}

@@ -74,7 +74,8 @@ def test_a_table_that_needs_all_the_memory_gets_it(
 ) -> None:
     create(source, "small", [(1,)])
     source.execute(
-        "CREATE TABLE wide ENGINE = MergeTree ORDER BY tuple() AS SELECT repeat(repeat('x', 1000), 20000) AS s"
+        "CREATE TABLE wide ENGINE = MergeTree ORDER BY tuple() "
+        "AS SELECT repeat(repeat('x', 1000), 20000) AS s"
     )
     result = waybill.run("copy", source.url, "*", target.url, "--memory-limit", "192MiB")
     assert "waits to run alone" in result.stderr and "error" not in result.stderr
