@@ -28,11 +28,13 @@ TableDesign planDesign(const LoadJob& job, const SourceTable& source,
   }
   design.keyIsUnique = design.keyIsUnique && !design.key.empty();
 
+  // A name in the target comes before one that was renamed.
   for (std::string& item : design.orderBy) {
-    const auto named = std::ranges::find_if(
-        selected, [&](const SelectedColumn& one) { return foldCase(one.request.name) == foldCase(item); });
-    if (const ColumnRequest* request = named == selected.end() ? requestFor(item) : &named->request)
-      item = request->name;
+    const auto isNamed = [&](const SelectedColumn& one) {
+      return foldCase(one.request.name) == foldCase(item);
+    };
+    const ColumnRequest* renamed = std::ranges::any_of(selected, isNamed) ? nullptr : requestFor(item);
+    if (renamed != nullptr) item = renamed->name;
   }
 
   // The source's expressions hold only for the same columns, with the same names and types.
