@@ -56,10 +56,8 @@ std::vector<Attempt> Attempts::underWay() {
   return attempts;
 }
 
-std::optional<RunRecord> Attempts::findLiveRival(const std::vector<Attempt>& attempts,
-                                                 const std::string& runKey) {
+std::optional<RunRecord> Attempts::findLiveRun(const std::vector<Attempt>& attempts) {
   for (const Attempt& attempt : attempts) {
-    if (attempt.runKey == runKey) continue;
     std::optional<RunRecord> run = journal_.find(attempt.runKey);
     if (run && run->state == RunState::Publishing && !run->leaseExpired() &&
         ServerLock::isHeld(link_, presenceLock(*run), {})) {
@@ -104,7 +102,8 @@ Attempts::Outcome Attempts::settle(const std::string& runKey) {
     outcome.oldTable = retired;
     tables.erase(found);
   }
-  if (outcome.published) journal_.addReceipt(runKey, outcome.published->attempt);
+  if (outcome.published && !outcome.published->hasReceipt)
+    journal_.addReceipt(runKey, outcome.published->attempt);
   std::vector<TableName> unused;
   unused.reserve(tables.size());
   for (const OwnTable& table : tables) unused.push_back(table.name);

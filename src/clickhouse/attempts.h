@@ -40,8 +40,8 @@ class Attempts {
 
   /// Those whose shadow has not been retired.
   std::vector<Attempt> underWay();
-  /// The run of one of `attempts`, other than `runKey`, that is alive and may still exchange.
-  std::optional<RunRecord> findLiveRival(const std::vector<Attempt>& attempts, const std::string& runKey);
+  /// The run of one of `attempts` that is alive and may still exchange.
+  std::optional<RunRecord> findLiveRun(const std::vector<Attempt>& attempts);
   void retire(const Attempt& attempt);
   /// Also drops the shadow if its run is closed, since then nobody else will.
   void retireRival(const Attempt& attempt);

@@ -20,16 +20,6 @@ std::string percentEncode(const std::string& text) {
   return encoded.get();
 }
 
-/// The server reads a parameter as a TabSeparated field.
-std::string escapeParameter(std::string_view value) {
-  std::string escaped;
-  for (const char character : value) {
-    if (character == '\\' || character == '\t' || character == '\n') escaped += '\\';
-    escaped += character;
-  }
-  return escaped;
-}
-
 std::string readStart(ByteStream& body) {
   std::array<char, 4096> start{};
   size_t size = 0;
@@ -111,7 +101,7 @@ std::string HttpClient::urlFor(const Query& query) const {
   arguments.insert(endpoint_.settings.begin(), endpoint_.settings.end());
   if (!endpoint_.database.empty()) arguments["database"] = endpoint_.database;
   if (!query.id.empty()) arguments["query_id"] = query.id;
-  for (const auto& [name, value] : query.parameters) arguments["param_" + name] = escapeParameter(value);
+  for (const auto& [name, value] : query.parameters) arguments["param_" + name] = escapeField(value);
 
   std::string url = fmt::format("{}://{}:{}/", endpoint_.tls == Tls::Off ? "http" : "https",
                                 endpoint_.hostInUrl(), endpoint_.port.value_or(0));

@@ -69,6 +69,8 @@ class ClickHouseJournal : public Journal {
 
   RunRecord add(const RunRecord& run) override {
     Owned& owned = owned_[run.key] = {run, showPresence(run, kPresenceWait)};
+    // Staging follows at once and is recovered in the same way, so it gets no row of its own.
+    if (run.state == RunState::Planned) owned.run.state = RunState::Staging;
     append(owned);
     // The claim lock may have been lost. Of two runs that add themselves and then look, one sees the other.
     std::optional<RunRecord> rival;
@@ -81,7 +83,9 @@ class ClickHouseJournal : public Journal {
       }
     }
     if (rival) yieldTo(*rival, owned);
-    return owned.run;
+    RunRecord added = owned.run;
+    added.state = run.state;
+    return added;
   }
 
   std::optional<RunRecord> takeOver(const RunRecord& seen, const std::string& owner,
@@ -100,14 +104,18 @@ class ClickHouseJournal : public Journal {
   }
 
   /// Nobody else writes under our fence, so there is no stored state to compare.
-  bool update(const RunRecord& run, RunState /*from*/, const std::optional<std::string>& evidence) override {
+  bool update(const RunRecord& run, RunState from, const std::optional<std::string>& evidence) override {
     if (!owns(run)) return false;
     Owned& owned = owned_.at(run.key);
+    if (!evidence && from == RunState::Planned && run.state == RunState::Staging) return true;
+    if (evidence) owned.unwrittenEvidence = evidence;
+    // The receipt already says as much, and the last state follows at once.
+    if (run.state == RunState::EvidenceComplete) return true;
     owned.run.state = run.state;
     owned.run.retries = run.retries;
     owned.run.error = run.error;
     owned.run.closed = run.closed;
-    append(owned, evidence);
+    append(owned);
     if (run.closed) owned.presence.reset();
     return tables_.holdsFence(run);
   }
@@ -127,7 +135,12 @@ class ClickHouseJournal : public Journal {
   std::optional<RunRecord> find(const std::string& runKey) override {
     std::optional<RunRecord> run = tables_.find(runKey);
     if (!run) return run;
-    if (owns(*run)) attempts_.settle(runKey);
+    if (owns(*run)) {
+      attempts_.settle(runKey);
+    } else if (run->closed && owned_.contains(runKey)) {
+      // Its new owner has cleaned up, but could not see what we have created since.
+      dropStages(runKey);
+    }
     applyReceipt(*run);
     return run;
   }
@@ -178,6 +191,7 @@ class ClickHouseJournal : public Journal {
     RunRecord run;  ///< As last written.
     std::unique_ptr<ServerLock> presence;
     uint64_t sequence = 0;
+    std::optional<std::string> unwrittenEvidence;
   };
 
   struct Claim {
@@ -193,8 +207,9 @@ class ClickHouseJournal : public Journal {
   }
 
   /// A row that arrives late, or from an earlier owner, loses to those that should count.
-  void append(Owned& owned, const std::optional<std::string>& evidence = std::nullopt) {
-    tables_.append(owned.run, ++owned.sequence, evidence);
+  void append(Owned& owned) {
+    tables_.append(owned.run, ++owned.sequence, owned.unwrittenEvidence);
+    owned.unwrittenEvidence.reset();
   }
 
   std::unique_ptr<ServerLock> showPresence(const RunRecord& run, milliseconds wait) {

@@ -34,15 +34,6 @@ constexpr std::string_view kLatestFirst = "fence DESC, owner DESC, sequence DESC
 constexpr std::chrono::hours kPruneSlack{24};
 constexpr size_t kRunsPerPrune = 2000;
 
-std::string escapeField(std::string_view value) {
-  std::string escaped;
-  for (const char character : value) {
-    if (character == '\\' || character == '\t' || character == '\n') escaped += '\\';
-    escaped += character;
-  }
-  return escaped;
-}
-
 std::string namesOf(std::string_view columns) {
   std::string names;
   for (const std::string_view column : splitList(columns))
@@ -188,10 +179,13 @@ void JournalTables::addIntent(const Intent& intent, const Receipt& receipt, Inst
 
 std::vector<Intent> JournalTables::intents(const std::string& runKey) {
   std::vector<Intent> intents;
-  for (const TextRow& row : link_.query(ofTarget(fmt::format("SELECT {} FROM waybill.intents WHERE {}{}",
-                                                             namesOf(kIntentColumns), kOfTarget, kOfRun),
-                                                 runKey))) {
+  for (const TextRow& row :
+       link_.query(ofTarget(fmt::format("SELECT {0}, (SELECT count() FROM waybill.receipts WHERE {1}{2}) AS "
+                                        "receipts FROM waybill.intents WHERE {1}{2}",
+                                        namesOf(kIntentColumns), kOfTarget, kOfRun),
+                            runKey))) {
     Intent& intent = intents.emplace_back(Intent{row.text("attempt"), row.text("shadow_uuid")});
+    intent.hasReceipt = row.flag("receipts");
     if (row.isNull("old_uuid")) continue;
     intent.replaced = {row.text("old_uuid"), row.text("old_definition"),
                        static_cast<uint64_t>(row.number("old_last_block")), numberIn(row, "old_rows"),

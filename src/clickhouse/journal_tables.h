@@ -17,6 +17,7 @@ struct Intent {
   std::string attempt;
   std::string shadowUuid;
   std::optional<WriteMark> replaced;  ///< Unset if there was no target.
+  bool hasReceipt = false;            ///< Whether its run had one, when the intent was read.
 };
 
 /// The rows of one target table. The arguments must outlive it.

@@ -97,7 +97,7 @@ std::optional<std::string> Publication::tryTurn(bool linksTarget) {
   }
   std::vector<Attempt> others = attempts_.underWay();
   std::erase(others, attempt_);
-  std::optional<std::string> obstacle = findObstacle(others, linksTarget);
+  std::optional<std::string> obstacle = findObstacle(std::move(others), linksTarget);
   if (!obstacle) {
     std::optional<TableState> created = readTableState(link_, name, false);
     if (created && copiesTarget == targetExists_ &&
@@ -111,8 +111,14 @@ std::optional<std::string> Publication::tryTurn(bool linksTarget) {
   return obstacle;
 }
 
-std::optional<std::string> Publication::findObstacle(const std::vector<Attempt>& others, bool linksTarget) {
-  if (const std::optional<RunRecord> rival = attempts_.findLiveRival(others, run_.key))
+std::optional<std::string> Publication::findObstacle(std::vector<Attempt> others, bool linksTarget) {
+  // Two runs that each had a failed attempt would otherwise wait for one another.
+  const auto isOurs = [&](const Attempt& other) { return other.runKey == run_.key; };
+  for (const Attempt& other : others) {
+    if (isOurs(other)) attempts_.retire(other);
+  }
+  std::erase_if(others, isOurs);
+  if (const std::optional<RunRecord> rival = attempts_.findLiveRun(others))
     return fmt::format("run {} ({}) is publishing it", rival->runId, rival->owner);
   for (const Attempt& other : others) attempts_.retireRival(other);
   readTarget();

@@ -32,7 +32,7 @@ class Publication {
   /// Ends with a shadow, and with no other attempt able to exchange until this one is retired.
   void awaitTurn(const Replacement& replacement);
   /// These two say what is in the way, if anything.
-  std::optional<std::string> findObstacle(const std::vector<Attempt>& others, bool linksTarget);
+  std::optional<std::string> findObstacle(std::vector<Attempt> others, bool linksTarget);
   std::optional<std::string> tryTurn(bool linksTarget);
   void readTarget();
   void checkTarget();

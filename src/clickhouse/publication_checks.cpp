@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 
@@ -48,12 +49,20 @@ bool checkDatabases(Link& link, const TableName& table, Problems& problems) {
 }
 
 /// False if any is missing.
-bool checkGrants(Link& link, const SinkOptions& options, bool hasOwnDatabase, Problems& problems) {
+bool checkGrants(Link& link, const SinkOptions& options, const std::optional<TableState>& table,
+                 bool hasOwnDatabase, Problems& problems) {
   std::vector<std::string> grants{
       "SELECT, INSERT, CREATE TABLE, DROP TABLE ON " + quoteTable(options.table),
       fmt::format("SELECT, INSERT, CREATE TABLE, DROP TABLE, ALTER DELETE, ALTER SETTINGS{} ON waybill.*",
                   hasOwnDatabase ? "" : ", CREATE DATABASE"),
-      "SELECT ON system.parts", "SELECT ON system.mutations"};
+      "TABLE ENGINE ON MergeTree",
+      "TABLE ENGINE ON ReplacingMergeTree",
+      "SELECT ON system.parts",
+      "SELECT ON system.mutations"};
+  if (table && table->engine.ends_with("MergeTree")) {
+    std::string ofEngine = "TABLE ENGINE ON " + table->engine;
+    if (std::ranges::find(grants, ofEngine) == grants.end()) grants.push_back(std::move(ofEngine));
+  }
   if (!options.exclusiveWriter)
     grants.insert(grants.end(), {"SELECT ON system.processes", "SELECT ON system.asynchronous_inserts"});
   const auto isGranted = [&](const std::string& grant) {
@@ -110,8 +119,9 @@ void checkTable(Link& link, const TableState& table, const SinkOptions& options,
 void checkPublishable(Link& link, const SinkOptions& options, Problems& problems,
                       std::vector<std::string>& notes) {
   if (!checkVersion(link.profile().serverVersion, problems)) return;
-  const bool granted = checkGrants(link, options, checkDatabases(link, options.table, problems), problems);
   const std::optional<TableState> table = readTableState(link, options.table, false);
+  const bool granted =
+      checkGrants(link, options, table, checkDatabases(link, options.table, problems), problems);
   if (!table) return;
   checkTable(link, *table, options, problems);
   if (!table->engine.ends_with("MergeTree")) return;

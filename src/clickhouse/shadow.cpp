@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::string_view kSettingsKeyword = " SETTINGS ";
 constexpr size_t kLinksPerStatement = 200;
+constexpr std::chrono::milliseconds kLongestPause{500};
 
 /// Where the SETTINGS clause of a definition starts, or else its end.
 size_t findSettings(std::string_view sql) {
@@ -58,7 +59,15 @@ void Shadow::alter(const std::string& commands, Settings settings) {
 }
 
 void Shadow::link(const TableName& from) {
-  alter("ATTACH PARTITION ALL FROM " + quoteTable(from));
+  try {
+    alter("ATTACH PARTITION ALL FROM " + quoteTable(from));
+  } catch (const ServerError& error) {
+    if (std::string_view(error.what()).find("unapplied patch parts") == std::string_view::npos) throw;
+    throw Error(ErrorKind::Failed,
+                fmt::format("{} has lightweight updates that are not yet in its parts, which "
+                            "therefore cannot be linked; run ALTER TABLE {} APPLY PATCHES",
+                            from.describe(), quoteTable(from)));
+  }
 }
 
 bool Shadow::isBuiltLike(const TableState& table) const {
@@ -77,16 +86,32 @@ void Shadow::linkUnpartitioned(std::span<const TableName> from) {
 }
 
 uint64_t Shadow::remove(const std::string& condition) {
-  const Query count{
-      fmt::format("SELECT count() AS row_count FROM {} WHERE {}", quoteTable(state_.name), condition)};
-  const uint64_t rows = link_.queryRow(count).number("row_count");
+  const uint64_t rows = countRows(link_, state_.name, condition);
   if (rows == 0) return 0;
-  alter("DELETE WHERE " + condition, {{"mutations_sync", "1"}});
-  if (link_.queryRow(count).number("row_count") != 0) {
+  alter("DELETE WHERE " + condition, {{"mutations_sync", "0"}});
+  awaitMutation();
+  if (countRows(link_, state_.name, condition) != 0)
     throw Error(ErrorKind::Failed,
-                "the server has not removed the rows to be replaced; the user needs mutations_sync = 1");
-  }
+                "verification failed: the new table still has rows that were to be replaced");
   return rows;
+}
+
+/// A statement that waits for a mutation sends nothing meanwhile, and a long one would time out.
+void Shadow::awaitMutation() {
+  const Query unfinished{
+      "SELECT latest_fail_reason FROM system.mutations WHERE database = {database:String} "
+      "AND table = {table:String} AND NOT is_done",
+      {{"database", state_.name.schema}, {"table", state_.name.name}}};
+  for (std::chrono::milliseconds pause{4};; pause = std::min(pause * 3 / 2, kLongestPause)) {
+    link_.cancellation().sleepFor(pause);
+    const std::vector<TextRow> rows = link_.query(unfinished);
+    if (rows.empty()) return;
+    const std::string failure = rows[0].text("latest_fail_reason");
+    if (!failure.empty()) {
+      throw Error(ErrorKind::Transient, "the server could not remove the rows to be replaced: " +
+                                            failure.substr(0, failure.find('\n')));
+    }
+  }
 }
 
 void Shadow::seal() {

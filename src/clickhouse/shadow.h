@@ -33,6 +33,7 @@ class Shadow {
 
  private:
   void alter(const std::string& commands, Settings settings = {});
+  void awaitMutation();
 
   Link& link_;
   const TableState state_;

@@ -16,20 +16,6 @@ namespace {
 constexpr auto kGenerators = std::to_array<std::string_view>(
     {"numbers", "numbers_mt", "zeros", "values", "generate_series", "generateseries"});
 
-size_t commentLength(std::string_view sql) {
-  for (const std::string_view opening : {"--", "//", "# ", "#!"}) {
-    if (sql.starts_with(opening)) return std::min(sql.find('\n'), sql.size());
-  }
-  if (!sql.starts_with("/*")) return 0;
-  for (size_t at = 2, depth = 1; at < sql.size();) {
-    const std::string_view pair = sql.substr(at, 2);
-    at += pair == "/*" || pair == "*/" ? 2 : 1;
-    if (pair == "/*") ++depth;
-    if (pair == "*/" && --depth == 0) return at;
-  }
-  return 0;
-}
-
 struct Token {
   std::string_view text;
 
@@ -101,31 +87,29 @@ std::string_view fieldOf(std::string_view line, std::string_view node, std::stri
 /// The server's own analysis shows which tables and functions the query uses, wherever they stand in it.
 void refuseOtherWaysToTarget(Link& link, const std::string& query, const TableName& target) {
   std::string tables;
-  bool usesDictionary = false;
-  for (const TextRow& row :
-       link.query({.sql = "EXPLAIN QUERY TREE " + query, .settings = {{"enable_analyzer", "1"}}})) {
+  // Later passes would fold some of them away.
+  for (const TextRow& row : link.query(
+           {.sql = "EXPLAIN QUERY TREE passes = 1 " + query, .settings = {{"enable_analyzer", "1"}}})) {
     const std::string line = row.first().value_or("");
     const std::string_view table = fieldOf(line, "TABLE id", "table_name: ");
     if (!table.empty()) appendItem(tables, quoteText(table.substr(0, table.find(", final: "))));
     const std::string_view generator = fieldOf(line, "TABLE_FUNCTION id", "table_function_name: ");
     if (!generator.empty() && std::ranges::find(kGenerators, foldCase(generator)) == kGenerators.end())
       refuse(target, fmt::format("uses the table function {}", generator));
-    usesDictionary = usesDictionary || fieldOf(line, "FUNCTION id", "function_name: ").starts_with("dict");
+    if (fieldOf(line, "FUNCTION id", "function_name: ").starts_with("dict"))
+      refuse(target, "uses a dictionary, which may be filled from the target");
   }
-  const std::vector<TextRow> ways = link.query(
-      {fmt::format(
-           "WITH database = {{database:String}} AND name = {{table:String}} AS is_target "
-           "SELECT concat(database, '.', name) AS full_name, engine, is_target, "
-           "has(CAST([{}], 'Array(String)'), full_name) AS is_read FROM system.tables WHERE "
-           "(is_target OR is_read) AND if(is_read, is_target OR NOT match(engine, "
-           "'^System|(MergeTree|Log|^Memory|^Set|^Join)$'), {:d} AND notEmpty(loading_dependent_table))",
-           tables, usesDictionary),
-       {{"database", target.schema}, {"table", target.name}}});
-  if (ways.empty()) return;
-  const TextRow& way = ways[0];
-  if (!way.flag("is_read")) refuse(target, "uses a dictionary, which may be filled from the target");
-  if (way.flag("is_target")) refuse(target, "names the target in a place where waybill cannot redirect it");
-  refuse(target, fmt::format("reads the {} {}", way.text("engine"), way.text("full_name")));
+  if (tables.empty()) return;
+  for (const TextRow& row :
+       link.query({fmt::format("SELECT concat(database, '.', name) AS full_name, engine, match(engine, "
+                               "'^System|(MergeTree|Log|^Memory|^Set|^Join)$') AS has_own_rows FROM "
+                               "system.tables WHERE full_name IN ({})",
+                               tables)})) {
+    if (row.text("full_name") == target.describe())
+      refuse(target, "names the target in a place where waybill cannot redirect it");
+    if (!row.flag("has_own_rows"))
+      refuse(target, fmt::format("reads the {} {}", row.text("engine"), row.text("full_name")));
+  }
 }
 
 }  // namespace

@@ -7,7 +7,17 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-/// The length of the comment that `sql` starts with. 0 if there is none, or if it is never closed.
+std::string quoted(std::string_view text, char quote) {
+  std::string sql(1, quote);
+  for (const char character : text) {
+    if (character == quote || character == '\\') sql += '\\';
+    sql += character;
+  }
+  return sql + quote;
+}
+
+}  // namespace
+
 size_t commentLength(std::string_view sql) {
   for (const std::string_view opening : {"--", "//", "# ", "#!"}) {
     if (sql.starts_with(opening)) return std::min(sql.find('\n'), sql.size());
@@ -21,17 +31,6 @@ size_t commentLength(std::string_view sql) {
   }
   return 0;
 }
-
-std::string quoted(std::string_view text, char quote) {
-  std::string sql(1, quote);
-  for (const char character : text) {
-    if (character == quote || character == '\\') sql += '\\';
-    sql += character;
-  }
-  return sql + quote;
-}
-
-}  // namespace
 
 size_t quotedLength(std::string_view sql) {
   if (sql[0] == '$') {
@@ -59,6 +58,15 @@ std::vector<std::string_view> splitList(std::string_view sql) {
     start = sql.find_first_not_of(' ', at + 1);
   }
   return items;
+}
+
+std::string escapeField(std::string_view value) {
+  std::string escaped;
+  for (const char character : value) {
+    if (character == '\\' || character == '\t' || character == '\n') escaped += '\\';
+    escaped += character;
+  }
+  return escaped;
 }
 
 std::string unescape(std::string_view text) {

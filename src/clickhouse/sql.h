@@ -23,6 +23,10 @@ std::string asSubquery(std::string_view query);
 std::vector<std::string_view> splitList(std::string_view sql);
 /// The length of the string, quoted name or heredoc that `sql` starts with, or else 1.
 size_t quotedLength(std::string_view sql);
+/// The length of the comment that `sql` starts with. 0 if there is none, or if it is never closed.
+size_t commentLength(std::string_view sql);
+/// As a TabSeparated field, which is also how the server reads a parameter.
+std::string escapeField(std::string_view value);
 /// Undoes the backslashes of a string, a quoted name or a TabSeparated field.
 std::string unescape(std::string_view text);
 

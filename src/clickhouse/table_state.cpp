@@ -70,8 +70,9 @@ std::optional<TableState> readTableState(Link& link, const TableName& name, bool
   return state;
 }
 
-uint64_t countRows(Link& link, const TableName& name) {
-  return link.queryRow({"SELECT count() AS row_count FROM " + quoteTable(name)}).number("row_count");
+uint64_t countRows(Link& link, const TableName& name, std::string_view condition) {
+  const std::string where = condition.empty() ? "" : fmt::format(" WHERE {}", condition);
+  return link.queryRow({"SELECT count() FROM " + quoteTable(name) + where}).number("count()");
 }
 
 }  // namespace waybill::clickhouse

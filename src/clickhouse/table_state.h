@@ -43,6 +43,6 @@ struct TableState {
 /// Nothing if there is no such table. `withParts` also fills in the three numbers.
 std::optional<TableState> readTableState(Link& link, const TableName& name, bool withParts);
 
-uint64_t countRows(Link& link, const TableName& name);
+uint64_t countRows(Link& link, const TableName& name, std::string_view condition = "");
 
 }  // namespace waybill::clickhouse

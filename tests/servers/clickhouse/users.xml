@@ -41,5 +41,16 @@
       <password from_env="CLICKHOUSE_TEST_PASSWORD"/>
       <grants><query>GRANT SELECT ON admission.numbers</query></grants>
     </least_privileged>
+    <!-- The grants that docs/clickhouse-publication.md lists, for the databases of tests. -->
+    <publisher>
+      <password from_env="CLICKHOUSE_TEST_PASSWORD"/>
+      <grants>
+        <query>GRANT SELECT, INSERT, CREATE TABLE, DROP TABLE ON waybill_*.*</query>
+        <query>GRANT SELECT, INSERT, CREATE TABLE, DROP TABLE, ALTER DELETE, ALTER SETTINGS, CREATE DATABASE ON waybill.*</query>
+        <query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree</query>
+        <query>GRANT SELECT ON system.parts, SELECT ON system.mutations</query>
+        <query>GRANT SELECT ON system.processes, SELECT ON system.asynchronous_inserts</query>
+      </grants>
+    </publisher>
   </users>
 </clickhouse>
