@@ -48,15 +48,18 @@ void awaitWritesInFlight(Link& link, const TableName& target, std::chrono::milli
 
 std::vector<std::string> findFeeders(Link& link, const TableState& target) {
   std::vector<std::string> feeders;
-  for (const TextRow& row :
-       link.query({"SELECT concat(engine, ' ', database, '.', name) FROM system.tables WHERE engine IN "
-                   "('MaterializedView', 'WindowView', 'Distributed', 'Buffer', 'Alias') AND "
-                   "(position(create_table_query, {as_target:String}) OR position(engine_full, "
-                   "{as_arguments:String})) "
-                   "ORDER BY database, name",
-                   {{"as_target", fmt::format(" TO {} ", target.sqlName)},
-                    {"as_arguments",
-                     fmt::format("{}, {}", quoteText(target.name.schema), quoteText(target.name.name))}}})) {
+  const std::string database = quoteText(target.name.schema);
+  const std::string table = quoteText(target.name.name);
+  for (const TextRow& row : link.query({R"(
+      SELECT concat(engine, ' ', database, '.', name) FROM system.tables
+      WHERE engine IN ('MaterializedView', 'WindowView', 'Distributed', 'Buffer', 'Alias')
+        AND (position(create_table_query, {as_target:String}) OR position(engine_full, {as_arguments:String})
+             OR (database = {database:String} AND position(engine_full, {as_neighbour:String})))
+      ORDER BY database, name)",
+                                        {{"as_target", fmt::format(" TO {} ", target.sqlName)},
+                                         {"as_arguments", fmt::format("{}, {}", database, table)},
+                                         {"database", target.name.schema},
+                                         {"as_neighbour", fmt::format("({})", table)}}})) {
     feeders.push_back(row.first().value_or(""));
   }
   return feeders;
