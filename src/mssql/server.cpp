@@ -24,6 +24,13 @@ class Database : public Server {
     return tables;
   }
 
+  std::vector<ForeignKey> listForeignKeys(const Cancellation& cancellation) override {
+    std::unique_ptr<Link> link = pool_.take(pool_.endpoint().timeout, cancellation);
+    std::vector<ForeignKey> keys = mssql::listForeignKeys(*link);
+    pool_.put(std::move(link));
+    return keys;
+  }
+
   std::unique_ptr<TableSource> source(SourceOptions options, const Cancellation& cancellation) override {
     return makeSource(pool_, std::move(options), cancellation);
   }

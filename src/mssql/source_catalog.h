@@ -6,7 +6,7 @@
 
 #include "mssql/catalog.h"
 #include "mssql/query_text.h"
-#include "ports/table_design.h"
+#include "ports/server.h"
 
 namespace waybill::mssql {
 
@@ -32,5 +32,6 @@ SourceEntry describeQuery(Link& link, const std::string& query, const DatabaseIn
 
 /// As Server::listTables. `schema` is not empty.
 std::vector<TableName> listTables(Link& link, const std::string& schema);
+std::vector<ForeignKey> listForeignKeys(Link& link);
 
 }  // namespace waybill::mssql
