@@ -48,7 +48,7 @@ def is_stage_drop(request: Request) -> bool:
 
 
 def is_insert_from_stages(request: Request) -> bool:
-    return bool(re.search(r"INSERT INTO .*FROM \S*stage_", request.sql))
+    return bool(re.search(r"(INSERT INTO|ATTACH PARTITION) .*FROM \S*stage_", request.sql))
 
 
 def is_journal_write(request: Request, table: str = "runs") -> bool:

@@ -78,9 +78,9 @@ def test_abort_leaves_a_published_run_to_be_finished(scene: Scene) -> None:
 
 
 def test_old_runs_are_pruned_and_their_receipts_still_count(scene: Scene) -> None:
-    first = scene.job("--run-id", "31 days old")
+    first = scene.job("--run-id", "32 days old")
     scene.run(first)
-    scene.journal.age_runs(hours=2 * 24)
+    scene.journal.age_runs(hours=3 * 24)
     scene.run(scene.job("--run-id", "29 days old"))
     scene.journal.age_runs(hours=29 * 24)
     later = scene.change_source()
