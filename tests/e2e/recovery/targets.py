@@ -31,7 +31,7 @@ def may_write(sql: str) -> bool:
 
 
 def is_source_read(request: Request) -> bool:
-    return bool(re.search(r"(^|; )SELECT [`\[]id[`\]]", request.sql))
+    return bool(re.search(r"(^|; )SELECT \(?[`\[]id[`\]]", request.sql))
 
 
 def is_source_catalog_read(request: Request) -> bool:

@@ -64,8 +64,10 @@ def test_a_share_of_the_faults(scene: Scene, record_property: Record, request, v
     inject_all(sweep, faults, record_property)
 
 
-@pytest.mark.parametrize("kills", [2, pytest.param(30, marks=pytest.mark.soak)])
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize(
+    ("variant", "kills"),
+    [("window", 2), *(pytest.param(name, 30, marks=pytest.mark.soak) for name in VARIANTS)],
+)
 def test_kills_at_random_moments(scene: Scene, record_property: Record, variant: str, kills: int) -> None:
     kill_at_random(Sweep(scene, VARIANTS[variant]), kills, f"{variant} {kills}", record_property)
 

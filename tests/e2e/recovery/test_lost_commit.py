@@ -37,7 +37,9 @@ def test_an_unknown_outcome_is_decided_by_the_next_run(scene: Scene, side: str, 
     job = scene.job()
     report = scene.run(job, expect=1)
     assert report["target_state"] == "unknown" and "outcome is unknown" in report["advice"]
-    assert scene.runs() == [("outcome-unknown",) if side == "before" else ("published",)]
+    # ClickHouse has no transaction that could set the state together with the rows.
+    is_recorded = side == "after" and scene.target_database.kind != "clickhouse"
+    assert scene.runs() == [("published" if is_recorded else "outcome-unknown",)]
     assert scene.rows() == (OLD if side == "before" else NEW)
 
     scene.heal()

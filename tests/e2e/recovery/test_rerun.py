@@ -71,6 +71,7 @@ def test_a_run_whose_evidence_cannot_be_written_is_finished_by_the_next(scene: S
     scene.assert_settled(NEW, receipts=1)
 
 
+@into("mssql", "mariadb")
 def test_damaged_evidence_does_not_keep_a_published_run_open(scene: Scene) -> None:
     job = scene.job("--run-id", "monday")
     scene.kill_at(job, "published")

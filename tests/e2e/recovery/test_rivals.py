@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import pytest
 
-from tests.e2e.recovery.scene import NEW, OLD, Scene, Window, replaced, wait_until
+from tests.e2e.recovery.scene import NEW, OLD, Scene, Window, into, replaced, wait_until
 from tests.e2e.recovery.targets import Matcher, is_read_back, is_source_catalog_read, is_source_read
 from tests.e2e.support.proxy import WAIT_SECONDS, Request, is_bulk
 from tests.e2e.support.waybill import Running
@@ -124,6 +124,7 @@ def test_a_process_that_wakes_after_a_takeover_changes_nothing(
     scene.assert_settled(OLD, receipts=1)
 
 
+@into("mssql", "mariadb")
 def test_a_process_paused_inside_its_transaction_is_fenced_and_rolls_back(scene: Scene) -> None:
     sleeper, pause = scene.hold(scene.job(lease=LEASE, window=(1, 4)), "inserted")
     suspend(sleeper)
@@ -138,6 +139,29 @@ def test_a_process_paused_inside_its_transaction_is_fenced_and_rolls_back(scene:
 
     assert scene.run(scene.job(window=(1, 4)))["recovery"] == "resumed"
     scene.assert_settled(replaced(OLD, (1, 4)), receipts=1)
+
+
+@into("clickhouse")
+@pytest.mark.parametrize("target_exists", [True, False])
+def test_a_publication_that_arrives_after_a_takeover_changes_nothing(
+    scene: Scene, target_exists: bool
+) -> None:
+    """Without transactions, a paused process holds no lock that would keep its successor waiting."""
+    if not target_exists:
+        scene.target_database.execute("DROP TABLE events")
+    pause = scene.target.pause_before(scene.is_commit)
+    sleeper = scene.waybill.start(*scene.job(lease=LEASE))
+    pause.wait_until_reached()
+    suspend(sleeper)
+    job = scene.job()
+    wait_until(lambda: not scene.ask("status", job)[0]["alive"])
+
+    assert scene.run(job)["recovery"] == "resumed"
+    scene.refill_target()
+    pause.release()
+    sleeper.send(signal.SIGCONT)
+    assert "taken over" in scene.report(sleeper, expect=1)["error"]
+    scene.assert_settled(OLD, receipts=1)
 
 
 def test_a_waiting_run_keeps_its_lease(scene: Scene) -> None:
