@@ -8,6 +8,7 @@
 #include "mariadb/catalog.h"
 #include "mariadb/target_column.h"
 #include "mariadb/target_server.h"
+#include "ports/lineage.h"
 #include "ports/staged_sink.h"
 
 namespace waybill::mariadb {
@@ -17,13 +18,17 @@ struct Layout {
   TableName table;
   const TargetSettings* server = nullptr;
   std::vector<LoadedColumn> columns;
-  std::string collation;   ///< Of the text columns that declare none.
+  std::vector<std::pair<std::string, LineageValue>> lineage;  ///< Filled by the publication.
+  std::string collation;                                      ///< Of the text columns that declare none.
   std::string definition;  ///< What follows the name in CREATE TABLE. Empty if the table exists.
   bool partitionsNewTable = false;
+  bool columnStore = false;
   TargetPlan plan;
 
   /// The options of a table that holds `columns`.
-  std::string tableOptions() const;
+  std::string tableOptions(bool forColumnStore) const;
+  /// Where the run builds a target that does not exist.
+  TableName newTable(const std::string& runKey) const;
 };
 
 /// Matches `requests` with the table, or designs the table if there is none. Adds every problem.
@@ -36,6 +41,6 @@ void checkTable(Connection& connection, const TargetSettings& server, const Cata
                 Problems& problems);
 
 /// Equal for tables whose columns are alike in everything that a load relies on.
-std::string shapeOf(const std::vector<CatalogColumn>& columns);
+std::string shapeOf(const std::vector<CatalogColumn>& columns, bool columnStore);
 
 }  // namespace waybill::mariadb

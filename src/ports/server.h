@@ -23,12 +23,19 @@ struct SourceOptions {
   bool wantsJson = false;  ///< Nested columns may be read, as JSON text.
   bool lock = false;       ///< Where there are no snapshots, keep writers out during the read.
   bool quiet = false;      ///< The user says that nothing writes to it, so reads need not share a snapshot.
+  /// Where a read cannot be consistent, the caller believes it only if a second gives the same rows.
+  bool rereads = false;
 };
 
 struct SinkOptions {
   TableName table;
   std::chrono::milliseconds lockTimeout{0};
   bool exclusiveWriter = false;  ///< The user says that only waybill writes to the table.
+};
+
+struct ForeignKey {
+  TableName from;
+  TableName to;
 };
 
 /// One database, reached with one login. It connects only once it is used, and keeps idle connections for
@@ -43,6 +50,8 @@ class Server {
   /// The tables of `schema` (empty: the default one) that hold rows of their own, in order of name and
   /// with their schema: no views, and none of the server's or of waybill's.
   virtual std::vector<TableName> listTables(const std::string& schema, const Cancellation& cancellation) = 0;
+  /// The enforced keys between the tables that this login can see, with their schemas.
+  virtual std::vector<ForeignKey> listForeignKeys(const Cancellation& /*cancellation*/) { return {}; }
   virtual std::unique_ptr<TableSource> source(SourceOptions options, const Cancellation& cancellation) = 0;
   virtual std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) = 0;
 
