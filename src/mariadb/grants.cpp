@@ -83,8 +83,9 @@ std::string Grants::missing(std::initializer_list<std::string_view> privileges,
     if (!allow(privilege, table)) appendItem(list, privilege);
   }
   if (list.empty()) return list;
-  return fmt::format("GRANT {} ON {} TO {}", list,
-                     table.name.empty() ? quoteName(table.schema) + ".*" : quoteTable(table), user_);
+  const std::string database = table.schema.empty() ? "*" : quoteName(table.schema);
+  return fmt::format("GRANT {} ON {} TO {}", list, table.name.empty() ? database + ".*" : quoteTable(table),
+                     user_);
 }
 
 }  // namespace waybill::mariadb

@@ -1,6 +1,7 @@
 #include "mariadb/server.h"
 
 #include "mariadb/catalog.h"
+#include "mariadb/changes/change_source.h"
 #include "mariadb/sink.h"
 #include "mariadb/source.h"
 
@@ -24,6 +25,10 @@ class Database : public Server {
   }
   std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) override {
     return makeSink(target_, std::move(options), cancellation);
+  }
+  std::unique_ptr<ChangeSource> changeSource(const ChangeSourceOptions& options,
+                                             const Cancellation& cancellation) override {
+    return makeChangeSource(pool_, options, cancellation);
   }
 
  private:

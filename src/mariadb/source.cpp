@@ -47,7 +47,8 @@ class Source : public TableSource {
       problems.add(fmt::format("source {} cannot be read: {}", name(), error.what()));
       return std::nullopt;
     }
-    return SourceTable{name(), session->facts().version, sourceColumns(*session), design(), notes()};
+    return SourceTable{name(), session->facts().version, sourceColumnsOf(*session, table_.columns, relation_),
+                       design(), notes()};
   }
 
   std::unique_ptr<BatchStream> read(const ReadRequest& request, const Cancellation& cancellation) override {
@@ -121,27 +122,6 @@ class Source : public TableSource {
     return true;
   }
 
-  std::vector<SourceColumn> sourceColumns(Connection& connection) const {
-    // The catalog shows JSON as this, and only a result's description tells them apart.
-    const auto mayBeJson = [](const CatalogColumn& column) {
-      return column.declaredType == "longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin";
-    };
-    std::vector<CatalogColumn> selected;
-    if (std::ranges::any_of(table_.columns, mayBeJson))
-      selected = describeSelect(connection, "SELECT * FROM " + relation_);
-    std::vector<SourceColumn> columns;
-    for (const CatalogColumn& column : table_.columns) {
-      const CatalogColumn* const same =
-          mayBeJson(column) ? findNamed(selected, column.name, &CatalogColumn::name) : nullptr;
-      const bool isJson = same != nullptr && same->declaredType == "json";
-      columns.push_back({.name = column.name,
-                         .declaredType = isJson ? "json" : column.declaredType,
-                         .type = column.values,
-                         .onRequest = column.invisible});
-    }
-    return columns;
-  }
-
   TableDesign design() const {
     return {.key = table_.primaryKey,
             .keyIsUnique = !table_.primaryKey.empty(),
@@ -206,15 +186,9 @@ class Source : public TableSource {
   }
 
   RowQuery rowQuery(const ReadRequest& request, const std::string& condition, size_t parts) const {
-    RowQuery query{.maxRowBytes = std::max(request.maxBlockBytes / parts, kBytesPerReader)};
-    std::string list;
-    for (const size_t index : request.columns) {
-      const CatalogColumn& column = table_.columns.at(index);
-      appendItem(list, selectExpression(quoteName(column.name), column.dataType.value()));
-      query.types.push_back(column.values.value());
-    }
-    query.sql =
-        fmt::format("SELECT {} FROM {}{}{}", list, relation_, condition.empty() ? "" : " WHERE ", condition);
+    RowQuery query = selectionOf(table_.columns, request.columns, relation_);
+    if (!condition.empty()) query.sql += " WHERE " + condition;
+    query.maxRowBytes = std::max(request.maxBlockBytes / parts, kBytesPerReader);
     return query;
   }
 
@@ -253,6 +227,41 @@ class Source : public TableSource {
 };
 
 }  // namespace
+
+std::vector<SourceColumn> sourceColumnsOf(Connection& connection, const std::vector<CatalogColumn>& catalog,
+                                          const std::string& relation) {
+  // The catalog shows JSON as this, and only a result's description tells them apart.
+  const auto mayBeJson = [](const CatalogColumn& column) {
+    return column.declaredType == "longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin";
+  };
+  std::vector<CatalogColumn> selected;
+  if (std::ranges::any_of(catalog, mayBeJson))
+    selected = describeSelect(connection, "SELECT * FROM " + relation);
+  std::vector<SourceColumn> columns;
+  for (const CatalogColumn& column : catalog) {
+    const CatalogColumn* const same =
+        mayBeJson(column) ? findNamed(selected, column.name, &CatalogColumn::name) : nullptr;
+    const bool isJson = same != nullptr && same->declaredType == "json";
+    columns.push_back({.name = column.name,
+                       .declaredType = isJson ? "json" : column.declaredType,
+                       .type = column.values,
+                       .onRequest = column.invisible});
+  }
+  return columns;
+}
+
+RowQuery selectionOf(const std::vector<CatalogColumn>& catalog, const std::vector<size_t>& wanted,
+                     const std::string& relation) {
+  RowQuery query;
+  std::string list;
+  for (const size_t index : wanted) {
+    const CatalogColumn& column = catalog.at(index);
+    appendItem(list, selectExpression(quoteName(column.name), column.dataType.value()));
+    query.types.push_back(column.values.value());
+  }
+  query.sql = fmt::format("SELECT {} FROM {}", list, relation);
+  return query;
+}
 
 std::unique_ptr<TableSource> makeSource(Pool& pool, SourceOptions options, const Cancellation& cancellation) {
   return std::make_unique<Source>(pool, std::move(options), cancellation);

@@ -3,7 +3,6 @@
 #include <map>
 
 namespace waybill::mariadb {
-namespace {
 
 Grants readGrants(Connection& connection) {
   std::vector<std::string> lines;
@@ -36,8 +35,6 @@ TargetSettings readSettings(Connection& connection) {
           .utf8Collation = others.text("utf8"),
           .grants = readGrants(connection)};
 }
-
-}  // namespace
 
 const TargetSettings& TargetServer::settings(Connection& connection) {
   const std::lock_guard lock(mutex_);

@@ -10,6 +10,9 @@
 
 namespace waybill::mariadb {
 
+/// Those of the connection's user.
+Grants readGrants(Connection& connection);
+
 /// What a load depends on, and no session can change.
 struct TargetSettings {
   int version = 0;  ///< As SessionFacts::versionNumber.
