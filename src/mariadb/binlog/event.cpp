@@ -34,7 +34,7 @@ uint32_t addToChecksum(uint32_t crc, const uint8_t*& at) {
   uint32_t sum = 0;
   if constexpr (Size < sizeof crc) sum = crc >> 8 * Size;
 #pragma GCC unroll 16
-  for (size_t i = Size; i-- > 0;)
+  for (size_t i = 0; i < Size; ++i)
     sum ^= kCrcTables[Size - 1 - i][i < sizeof crc ? (at[i] ^ crc >> 8 * i) & 0xFF : at[i]];
   at += Size;
   return sum;
