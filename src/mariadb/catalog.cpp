@@ -106,6 +106,18 @@ std::vector<CatalogColumn> readColumns(Connection& connection, const TableName& 
   return columns;
 }
 
+std::vector<ForeignKey> listForeignKeys(Connection& connection, const std::string& schema) {
+  std::vector<ForeignKey> keys;
+  for (const TextRow& row : connection.query(
+           "SELECT table_name, referenced_table_schema, referenced_table_name FROM "
+           "information_schema.key_column_usage WHERE table_schema = ? AND referenced_table_name IS NOT NULL",
+           {schema})) {
+    keys.push_back({{schema, row.text("table_name")},
+                    {row.text("referenced_table_schema"), row.text("referenced_table_name")}});
+  }
+  return keys;
+}
+
 std::vector<TableName> listTables(Connection& connection, const std::string& schema) {
   const std::string& database = databaseOrDefault(connection, schema);
   std::vector<TableName> tables;

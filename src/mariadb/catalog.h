@@ -7,6 +7,7 @@
 #include "core/table_name.h"
 #include "mariadb/connection.h"
 #include "mariadb/data_type.h"
+#include "ports/server.h"
 
 namespace waybill::mariadb {
 
@@ -49,5 +50,7 @@ std::vector<CatalogColumn> readColumns(Connection& connection, const TableName& 
 
 /// As Server::listTables.
 std::vector<TableName> listTables(Connection& connection, const std::string& schema);
+/// As Server::listForeignKeys.
+std::vector<ForeignKey> listForeignKeys(Connection& connection, const std::string& schema);
 
 }  // namespace waybill::mariadb

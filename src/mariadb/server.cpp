@@ -19,6 +19,10 @@ class Database : public Server {
   std::vector<TableName> listTables(const std::string& schema, const Cancellation& cancellation) override {
     return mariadb::listTables(*Lease(pool_, cancellation), schema);
   }
+  std::vector<ForeignKey> listForeignKeys(const std::string& schema,
+                                          const Cancellation& cancellation) override {
+    return mariadb::listForeignKeys(*Lease(pool_, cancellation), schema);
+  }
   std::unique_ptr<TableSource> source(SourceOptions options, const Cancellation& cancellation) override {
     return makeSource(pool_, std::move(options), cancellation);
   }

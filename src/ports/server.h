@@ -49,8 +49,11 @@ class Server {
   /// The tables of `schema` (empty: the default one) that hold rows of their own, in order of name and
   /// with their schema: no views, and none of the server's or of waybill's.
   virtual std::vector<TableName> listTables(const std::string& schema, const Cancellation& cancellation) = 0;
-  /// The enforced keys between the tables that this login can see, with their schemas.
-  virtual std::vector<ForeignKey> listForeignKeys(const Cancellation& /*cancellation*/) { return {}; }
+  /// The enforced keys by which tables of `schema` refer to others, with the schemas of both.
+  virtual std::vector<ForeignKey> listForeignKeys(const std::string& /*schema*/,
+                                                  const Cancellation& /*cancellation*/) {
+    return {};
+  }
   virtual std::unique_ptr<TableSource> source(SourceOptions options, const Cancellation& cancellation) = 0;
   virtual std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) = 0;
 };

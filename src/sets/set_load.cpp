@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/thread_group.h"
 #include "load/load_plan.h"
@@ -80,14 +81,19 @@ class SetLoad {
     if (members_.all.size() == 1) return;
     const Database kind = members_.targets[target].endpoint.kind;
     std::map<std::string, size_t> positions;
+    std::set<std::string> schemas;
     for (size_t i = 0; i < members_.all.size(); ++i) {
-      if (members_.all[i].target == target) positions.emplace(comparableName(kind, members_.all[i].name), i);
+      if (members_.all[i].target != target) continue;
+      positions.emplace(comparableName(kind, members_.all[i].name), i);
+      schemas.insert(members_.all[i].name.schema);
     }
-    for (const ForeignKey& key : server.listForeignKeys(context_.cancellation)) {
-      const auto parent = positions.find(comparableName(kind, key.to));
-      const auto child = positions.find(comparableName(kind, key.from));
-      if (parent != positions.end() && child != positions.end())
-        dependencies_.push_back({parent->second, child->second});
+    for (const std::string& schema : schemas) {
+      for (const ForeignKey& key : server.listForeignKeys(schema, context_.cancellation)) {
+        const auto parent = positions.find(comparableName(kind, key.to));
+        const auto child = positions.find(comparableName(kind, key.from));
+        if (parent != positions.end() && child != positions.end())
+          dependencies_.push_back({parent->second, child->second});
+      }
     }
   }
 

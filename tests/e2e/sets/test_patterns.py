@@ -25,7 +25,7 @@ def test_a_schema_is_copied_without_its_views(waybill: Waybill, source: Database
     assert statuses(report) == {"a": "published", "b c": "published", "empty": "published"}
     assert (report["passed"], report["result"]["inserted_rows"]) == (True, 3)
     assert target.leftovers() == []
-    assert waybill.json("compare", source.url, "*", target.url)["equal"]
+    assert waybill.json("compare", source.url, "*", target.url, "--quiet-source")["equal"]
 
 
 @one_route

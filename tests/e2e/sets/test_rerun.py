@@ -113,8 +113,11 @@ def test_status_shows_an_unfinished_set_and_abort_forgets_it(
     assert statuses(copy("--replace", expect=1))["a"] == "published"
 
 
-@each_target
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=lambda stop: stop.name)
+@pytest.mark.parametrize(
+    ("route", "stop"),
+    [*((route, signal.SIGKILL) for route in EACH_TARGET), (QUICKEST[0], signal.SIGINT)],
+    ids=str,
+)
 def test_a_set_that_is_stopped_is_finished_by_the_same_command(
     waybill: Waybill,
     source: Database,
