@@ -17,6 +17,9 @@ namespace {
 /// The engine waits for a table for this long, whatever the session's settings.
 constexpr std::chrono::seconds kEngineLockWait{10};
 
+/// How many rows InnoDB inserts in the time that ColumnStore takes for one.
+constexpr uint64_t kColumnStoreSlowness = 10;
+
 Digest digestOf(Link& link, std::span<const LoadedColumn> columns, const std::string& from) {
   std::vector<ColumnType> types;
   for (const LoadedColumn& column : columns) types.push_back(column.values);
@@ -25,6 +28,36 @@ Digest digestOf(Link& link, std::span<const LoadedColumn> columns, const std::st
   readLoadedColumns(link, columns, from,
                     [&](const Batch& batch) { digest += digester.digest(batch, 0, batch.rows); });
   return digest;
+}
+
+/// Throws, naming the columns that differ, unless the rows of `table` that the task replaces are exactly the
+/// staged ones. The engine stores some values as others, and not all of those are known beforehand.
+void verifyColumnStore(const PublicationTask& task, const StagedRows& staged, const TableName& table) {
+  const std::string from = fmt::format("{} WHERE {}", quoteTable(table), task.condition());
+  const auto stagedDigest = [&](std::span<const LoadedColumn> columns) {
+    Digest digest;
+    for (const uint32_t stage : staged.stages)
+      digest += digestOf(task.link, columns, stageTable(task.run.key, stage));
+    return digest;
+  };
+  const Digest stored = digestOf(task.link, task.layout.columns, from);
+  if (stored == stagedDigest(task.layout.columns)) return;
+  if (stored.rows != staged.rows) {
+    throw Error(ErrorKind::Failed,
+                fmt::format("verification failed: ColumnStore shows {} of the {} rows that it was given",
+                            formatCount(stored.rows), formatCount(staged.rows)));
+  }
+  std::string names;
+  for (const LoadedColumn& column : task.layout.columns) {
+    if (digestOf(task.link, {&column, 1}, from) != stagedDigest({&column, 1}))
+      appendItem(names, fmt::format("{} ({})", column.name, column.declaration));
+  }
+  const bool imported = task.layout.columns.at(0).destination == Destination::NewColumnStore;
+  throw Error(
+      ErrorKind::Value,
+      fmt::format("verification failed: ColumnStore changed values of target {} in column {}; {}use a wider "
+                  "type, or an InnoDB table",
+                  task.layout.table.describe(), names, imported ? "create the table first, " : ""));
 }
 
 /// The transaction cannot include InnoDB's tables, so it adds a row to a table of the run's own instead, and
@@ -41,6 +74,9 @@ class Replacer : public Publication {
     const uint64_t rows = task_.checkTarget().estimatedRows;
     link_.allow(replacement.lockTimeout + kEngineLockWait, rows);
     if (!createFenced(*link_, task_.run, RunState::Publishing, mark_, create)) task_.throwTakenOver();
+    // cpimport would commit by itself. The engine may go on holding the table after an error.
+    link_.closeAfterUse();
+    link_->execute("SET SESSION columnstore_use_import_for_batchinsert = OFF");
     const uint64_t removed = deleteOnceUnlocked();
     task_.checkTarget();
     if (replacement.requireEmpty && removed != 0) task_.refuseChange("received rows");
@@ -68,7 +104,7 @@ class Replacer : public Publication {
   uint64_t deleteOnceUnlocked() {
     const auto deadline = std::chrono::steady_clock::now() + task_.replacement.lockTimeout;
     while (true) {
-      startColumnStoreTransaction(link_);
+      link_->execute("START TRANSACTION");
       try {
         return task_.deleteRows();
       } catch (const ServerError& error) {
@@ -91,38 +127,17 @@ std::unique_ptr<Publication> replaceInColumnStore(const PublicationTask& task) {
   return std::make_unique<Replacer>(task);
 }
 
-void startColumnStoreTransaction(Link& link) {
-  // The engine can tell the client that a transaction has ended while it still holds a table.
-  link.closeAfterUse();
-  link->execute("SET SESSION columnstore_use_import_for_batchinsert = OFF");
-  link->execute("START TRANSACTION");
-}
-
-void verifyColumnStore(const PublicationTask& task, const StagedRows& staged, const TableName& table) {
-  const std::string from = fmt::format("{} WHERE {}", quoteTable(table), task.condition());
-  const auto stagedDigest = [&](std::span<const LoadedColumn> columns) {
-    Digest digest;
-    for (const uint32_t stage : staged.stages)
-      digest += digestOf(task.link, columns, stageTable(task.run.key, stage));
-    return digest;
-  };
-  const Digest stored = digestOf(task.link, task.layout.columns, from);
-  if (stored == stagedDigest(task.layout.columns)) return;
-  if (stored.rows != staged.rows) {
-    throw Error(ErrorKind::Failed,
-                fmt::format("verification failed: ColumnStore shows {} of the {} rows that it was given",
-                            formatCount(stored.rows), formatCount(staged.rows)));
-  }
-  std::string names;
-  for (const LoadedColumn& column : task.layout.columns) {
-    if (digestOf(task.link, {&column, 1}, from) != stagedDigest({&column, 1}))
-      appendItem(names, fmt::format("{} ({})", column.name, column.declaration));
-  }
-  throw Error(
-      ErrorKind::Value,
-      fmt::format("verification failed: ColumnStore changed values of target {} in column {}; use a wider "
-                  "type, or an InnoDB table",
-                  task.layout.table.describe(), names));
+uint64_t importIntoColumnStore(const PublicationTask& task, const StagedRows& staged,
+                               const TableName& table) {
+  task.link.closeAfterUse();
+  task.link->execute(
+      "SET SESSION columnstore_use_import_for_batchinsert = ON, columnstore_import_for_batchinsert_delimiter "
+      "= 7, "
+      "columnstore_import_for_batchinsert_enclosed_by = 17");
+  // Each statement starts cpimport, which takes seconds.
+  const uint64_t inserted = staged.stages.empty() ? 0 : task.copyAtOnce(staged.stages, table);
+  verifyColumnStore(task, staged, table);
+  return inserted;
 }
 
 }  // namespace waybill::mariadb

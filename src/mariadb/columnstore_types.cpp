@@ -1,5 +1,7 @@
 #include "mariadb/columnstore_types.h"
 
+#include <algorithm>
+
 #include "core/calendar.h"
 
 #include "core/unicode.h"
@@ -37,7 +39,12 @@ std::string columnStoreDeclaration(const ColumnType& source) {
   switch (source.kind) {
     case Kind::Integer: return integerDeclaration(source);
     case Kind::Decimal:
-    case Kind::LongDecimal: return decimalDeclaration(source, kMostDigits, kLeastWholeDigits);
+    case Kind::LongDecimal: {
+      // cpimport garbles a decimal that has no digit before the point.
+      ColumnType wider = source;
+      wider.precision = std::max(source.precision, source.scale + 1);
+      return decimalDeclaration(wider, kMostDigits, kLeastWholeDigits);
+    }
     // With any scale but these two, the engine drops the zeros after the point when it is read.
     case Kind::Timestamp: return source.scale == 0 ? "datetime" : "datetime(6)";
     case Kind::TimeOfDay: return source.scale == 0 ? "time" : "time(6)";

@@ -134,8 +134,11 @@ class Planner {
       if (!charset) charset = std::make_shared<const Charset>(connection_.charset(name));
       column.charset = charset;
     }
-    column.inColumnStore = layout_.columnStore;
-    if (column.inColumnStore) column.values = columnStoreValues(column.type, column.values);
+    if (layout_.columnStore) {
+      column.destination =
+          layout_.definition.empty() ? Destination::ColumnStore : Destination::NewColumnStore;
+      column.values = columnStoreValues(column.type, column.values);
+    }
     layout_.plan.columns.emplace_back(TargetColumn{column.name, column.fullDeclaration(), column.values});
   }
 
@@ -249,6 +252,11 @@ Layout planLayout(Connection& connection, const TargetSettings& server, const Ta
                 .columnStore = isColumnStore(table ? table->engine : design.engine)};
   Planner planner(connection, layout, problems);
   checkServer(server, problems);
+  if (layout.columnStore && server.logsChanges) {
+    problems.add(
+        "the target server has log_bin on, with which ColumnStore is not known to commit atomically; use an "
+        "InnoDB table");
+  }
   if (name.schema == kOwnSchema)
     problems.add("the database waybill is for the journal and the stages; load into another");
   table ? checkTable(connection, server, *table, problems) : planner.checkDatabase();

@@ -66,23 +66,15 @@ class Creation : public Publication {
       : task_(task), link_(task.link), layout_(task.layout), table_(layout_.newTable(task.run.key)) {}
 
   std::optional<uint64_t> removeRows() override {
-    link_.allow(link_.lockTimeout(),
-                task_.replacement.rows * (layout_.columnStore ? kColumnStoreSlowness : 1));
+    link_.allow(link_.lockTimeout(), task_.replacement.rows);
     if (!createNewTable(link_, layout_, task_.run, RunState::Publishing)) task_.throwTakenOver();
     return 0;
   }
 
   uint64_t insert(const StagedRows& staged) override {
-    if (!layout_.columnStore) {
-      link_->execute("START TRANSACTION");
-      return task_.copyStages(staged, table_);
-    }
-    startColumnStoreTransaction(link_);
-    const uint64_t inserted = task_.copyStages(staged, table_);
-    link_->execute("COMMIT");
-    verifyColumnStore(task_, staged, table_);
+    if (layout_.columnStore) return importIntoColumnStore(task_, staged, table_);
     link_->execute("START TRANSACTION");
-    return inserted;
+    return task_.copyStages(staged, table_);
   }
 
   uint64_t countFaults(const Gate& gate) override {

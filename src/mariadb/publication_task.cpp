@@ -54,22 +54,25 @@ uint64_t PublicationTask::deleteRows() const {
 }
 
 uint64_t PublicationTask::copyStages(const StagedRows& staged, const TableName& into) const {
+  uint64_t inserted = 0;
+  for (const uint32_t& stage : staged.stages) inserted += copyAtOnce({&stage, 1}, into);
+  return inserted;
+}
+
+uint64_t PublicationTask::copyAtOnce(std::span<const uint32_t> stages, const TableName& into) const {
   std::string names = quotedNames(layout.columns);
   std::string values = names;
   for (const auto& [name, value] : layout.lineage) {
     appendItem(names, quoteName(name));
     appendItem(values, lineageSql(value, run));
   }
-  uint64_t inserted = 0;
-  for (const uint32_t stage : staged.stages) {
-    const Outcome outcome =
-        link->execute(fmt::format("{} INSERT INTO {} ({}) SELECT {} FROM {}", kWithoutForeignKeys,
-                                  quoteTable(into), names, values, stageTable(run.key, stage)));
-    link.refuseWarnings(outcome,
-                        fmt::format("target {} did not take a row as it is", layout.table.describe()));
-    inserted += outcome.rows;
-  }
-  return inserted;
+  std::string selects;
+  for (const uint32_t stage : stages)
+    appendItem(selects, fmt::format("SELECT {} FROM {}", values, stageTable(run.key, stage)), " UNION ALL ");
+  const Outcome outcome = link->execute(
+      fmt::format("{} INSERT INTO {} ({}) {}", kWithoutForeignKeys, quoteTable(into), names, selects));
+  link.refuseWarnings(outcome, fmt::format("target {} did not take a row as it is", layout.table.describe()));
+  return outcome.rows;
 }
 
 }  // namespace waybill::mariadb

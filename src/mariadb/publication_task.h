@@ -20,10 +20,12 @@ struct PublicationTask {
   /// The target as it is now. Throws unless it is as planned.
   CatalogTable checkTarget() const;
 
-  // These two neither check foreign keys nor cascade, and give the number of rows.
+  // These neither check foreign keys nor cascade, and give the number of rows.
 
   uint64_t deleteRows() const;
   uint64_t copyStages(const StagedRows& staged, const TableName& into) const;
+  /// In one statement, for which the server may need a temporary table.
+  uint64_t copyAtOnce(std::span<const uint32_t> stages, const TableName& into) const;
 };
 
 }  // namespace waybill::mariadb

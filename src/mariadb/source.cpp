@@ -8,6 +8,7 @@
 #include "core/text_list.h"
 #include "core/unicode.h"
 #include "mariadb/catalog.h"
+#include "mariadb/columnstore_types.h"
 #include "mariadb/result_columns.h"
 #include "mariadb/row_reader.h"
 #include "mariadb/snapshot.h"
@@ -138,6 +139,9 @@ class Source : public TableSource {
                          .declaredType = isJson ? "json" : column.declaredType,
                          .type = column.values,
                          .onRequest = column.invisible});
+      // So that a copy in ColumnStore needs no wider type.
+      if (isColumnStore(table_.engine) && column.values && column.values->kind == Kind::Integer)
+        columns.back().type = columnStoreValues(column.dataType.value(), *column.values);
     }
     return columns;
   }
@@ -145,7 +149,7 @@ class Source : public TableSource {
   TableDesign design() const {
     return {.key = table_.primaryKey,
             .keyIsUnique = !table_.primaryKey.empty(),
-            .engine = foldCase(table_.engine) == "columnstore" ? table_.engine : ""};
+            .engine = isColumnStore(table_.engine) ? table_.engine : ""};
   }
 
   std::vector<std::string> notes() const {

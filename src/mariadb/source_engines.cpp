@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/unicode.h"
+#include "mariadb/columnstore_types.h"
 #include "mariadb/sql.h"
 
 namespace waybill::mariadb {
@@ -18,7 +19,7 @@ bool hasShortFraction(const CatalogColumn& column) {
 }
 
 bool mayRunInColumnStore(Connection& connection, const CatalogTable& table, const std::string& relation) {
-  if (!table.engine.empty()) return foldCase(table.engine) == "columnstore";
+  if (!table.engine.empty()) return isColumnStore(table.engine);
   if (connection.query("SELECT 1 FROM information_schema.engines WHERE engine = 'Columnstore'").empty())
     return false;
   try {

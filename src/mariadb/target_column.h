@@ -10,6 +10,9 @@
 
 namespace waybill::mariadb {
 
+/// How rows get from the stages to the target, which decides the values that survive.
+enum class Destination { InnoDb, ColumnStore, NewColumnStore };
+
 /// A column that a load fills.
 struct LoadedColumn {
   std::string name;
@@ -17,7 +20,7 @@ struct LoadedColumn {
   DataType type;
   ColumnType values;
   std::shared_ptr<const Charset> charset;  ///< Null unless it stores text in something other than UTF-8.
-  bool inColumnStore = false;
+  Destination destination = Destination::InnoDb;
 
   /// With NULL or NOT NULL.
   std::string fullDeclaration() const { return declaration + (values.nullable ? " NULL" : " NOT NULL"); }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <unordered_map>
 
@@ -175,10 +176,36 @@ void checkForColumnStore(const LoadedColumn& target, const Column& column, size_
   }
 }
 
+/// The server writes rows for cpimport as text, in which byte 17 quotes, and doubles have 15 digits.
+void checkForImport(const ColumnType& type, const Column& column, size_t rows) {
+  const auto refuse = [] {
+    throw BadValue{
+        "would be changed by cpimport, which fills a new ColumnStore table; create the table first, as "
+        "`waybill plan` prints it"};
+  };
+  if (type.kind == Kind::Text) {
+    forEachValue<std::string_view>(column, rows, [&](std::string_view text) {
+      if (text == "\\N" || text.find('\0') != std::string_view::npos ||
+          text.find('\x11') != std::string_view::npos)
+        refuse();
+    });
+  } else if (type.kind == Kind::Float64) {
+    forEachValue<double>(column, rows, [&](double value) {
+      std::array<char, 32> digits{};
+      const char* end =
+          std::to_chars(digits.begin(), digits.end(), value, std::chars_format::scientific, 14).ptr;
+      double imported = 0;
+      std::from_chars(digits.data(), end, imported);
+      if (imported != value) refuse();
+    });
+  }
+}
+
 }  // namespace
 
 void checkValues(const LoadedColumn& target, const Column& column, size_t rows, Buffer& scratch) {
-  if (target.inColumnStore) checkForColumnStore(target, column, rows);
+  if (target.destination != Destination::InnoDb) checkForColumnStore(target, column, rows);
+  if (target.destination == Destination::NewColumnStore) checkForImport(target.values, column, rows);
   const DataType& type = target.type;
   switch (type.family) {
     case Family::Char:

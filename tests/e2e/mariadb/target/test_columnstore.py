@@ -28,14 +28,15 @@ CREATED = {
     "int unsigned": ("bigint(20)", ["4294967295"]),
     "bigint": ("bigint(20)", ["-9223372036854775806", "9223372036854775807"]),
     "bigint unsigned": ("bigint(20) unsigned", ["18446744073709551613"]),
-    "decimal(18,18)": ("decimal(18,18)", ["-0." + "9" * 18]),
+    "decimal(17,17)": ("decimal(18,17)", ["-0." + "9" * 17]),
+    "decimal(19,4)": ("decimal(18,4)", ["-99999999999999.9999", "0.0001"]),
     "decimal(65,30)": ("decimal(18,6)", ["1.5"]),
     "float": ("float", ["0.1", "3.4e38"]),
-    "double": ("double", ["0.30000000000000004e0", "1.7976931348623157e308"]),
+    "double": ("double", ["0.1", "-1.23456789012345e-300"]),
     "date": ("date", ["'0000-00-00'", "'1000-01-01'", "'9999-12-31'"]),
     "timestamp(3)": ("datetime(6)", ["'2026-01-01 00:00:00.050'"]),
     "time(2)": ("time(6)", ["'-838:59:59.05'"]),
-    "varchar(9)": ("varchar(9)", [r"x'611100'", r"'\\N'", "'é😀 '"]),
+    "varchar(9)": ("varchar(9)", [r"x'610709'", r"'\\n\n'", "'é😀 '"]),
     "varchar(3000)": ("text", ["REPEAT('😀', 3000)"]),
     "varbinary(9)": ("blob", ["x'00ff2000'"]),
     "enum('a','bc')": ("varchar(2)", ["'bc'"]),
@@ -101,6 +102,46 @@ def test_what_the_engine_would_change_is_refused(loads, mariadb, mariadb_target,
 def test_plan_refuses(loads, mariadb, keys, phrase):
     create(mariadb, NEW)
     assert_says("\n".join(loads.problems(**keys)), phrase)
+
+
+@pytest.mark.parametrize(
+    ("declared", "value"), [("double", 0.1 + 0.2), ("text", "a\x11b"), ("text", "a\0b"), ("text", "\\N")]
+)
+def test_what_cpimport_would_change_needs_a_table_that_exists(
+    loads, mariadb, mariadb_target, declared, value
+):
+    create(mariadb, [(value,)], f"odd {declared}")
+    assert_says(loads.run(sink=CREATE, expect=1).stderr, "odd", "create the table first")
+    create(mariadb_target, [], f"odd {declared}", ENGINE)
+    loads.run(sink=CREATE)
+    assert rows_of(mariadb_target) == [(value,)]
+
+
+def test_what_cpimport_changes_unforeseen_is_caught(loads, mariadb, mariadb_target):
+    create(mariadb, [(1, "0.5")], "n int, odd decimal(4,4)")
+    result = loads.run(sink=CREATE, columns={"odd": {"type": "decimal(4,4)"}}, verify="count", expect=1)
+    assert_says(result.stderr, "in column odd (decimal(4,4));")
+    assert mariadb_target.tables() == []
+
+
+def test_the_documented_grants_are_enough(loads, mariadb, mariadb_target):
+    create(mariadb, NEW)
+    with mariadb_target.new_login() as login:
+        mariadb_target.execute(
+            f"GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER ON waybill.* TO {login.user}",
+            f"GRANT SELECT, INSERT, DELETE, CREATE, DROP, ALTER ON {mariadb_target.database}.* TO {login.user}",
+        )
+        for _ in range(2):
+            loads.run(sink={"url": login.url, **CREATE})
+    assert outcome(mariadb_target) == (NEW, 2)
+
+
+def test_a_copy_of_a_columnstore_table_is_alike(waybill, mariadb_target):
+    create(mariadb_target, [(-126, 253, "a")], "a tinyint, b tinyint unsigned, s varchar(5)", ENGINE)
+    waybill.run("copy", mariadb_target.url, "t", mariadb_target.url, "u")
+    original, copy = (mariadb_target.rows(f"SHOW CREATE TABLE {name}")[0][1] for name in "tu")
+    assert copy == original.replace("`t`", "`u`")
+    assert mariadb_target.rows("SELECT * FROM u") == [(-126, 253, "a")]
 
 
 def test_a_table_with_a_wide_decimal_is_refused(loads, mariadb, mariadb_target):
