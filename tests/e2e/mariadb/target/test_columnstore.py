@@ -1,5 +1,6 @@
 """ColumnStore targets. Collected only where there is such a server."""
 
+import signal
 from datetime import date
 from decimal import Decimal
 
@@ -19,7 +20,7 @@ from tests.e2e.mariadb.target.tables import (
 )
 from tests.e2e.support.jobs import assert_says, chunking, window
 from tests.e2e.support.proxy import Cut
-from tests.servers.local import COLUMNSTORE
+from tests.servers.local import COLUMNSTORE, wait_until
 
 ENGINE = "ENGINE = ColumnStore"
 CREATE = {"engine": "ColumnStore"}
@@ -129,7 +130,7 @@ def test_the_documented_grants_are_enough(loads, mariadb, mariadb_target):
     with mariadb_target.new_login() as login:
         mariadb_target.execute(
             f"GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER ON waybill.* TO {login.user}",
-            f"GRANT SELECT, INSERT, DELETE, CREATE, DROP, ALTER ON {mariadb_target.database}.* TO {login.user}",
+            f"GRANT SELECT, INSERT, DELETE, CREATE, DROP, ALTER ON * TO {login.user}",
         )
         for _ in range(2):
             loads.run(sink={"url": login.url, **CREATE})
@@ -218,6 +219,23 @@ def test_a_failed_gate_undoes_the_publication(loads, mariadb, mariadb_target, ex
     assert mariadb_target.tables() == (["t"] if exists else [])
     loads.run(sink=CREATE, quality={"gates": [{**gate, "threshold": 3}]})
     assert outcome(mariadb_target) == (NEW, 1)
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_an_insert_that_is_interrupted_leaves_no_rows(waybill, loads, mariadb, mariadb_target, exists):
+    mariadb.execute("CREATE TABLE t SELECT CAST(seq AS INT) AS n, 'new' AS s FROM seq_1_to_100000")
+    if exists:
+        create(mariadb_target, OLD, options=ENGINE)
+    inserting = """SELECT COUNT(*) FROM information_schema.processlist
+        WHERE db = DATABASE() AND info LIKE 'SET%INSERT INTO%' AND time_ms > 300"""
+    running = waybill.start("run", loads.write(sink=CREATE, source=chunking(1)))
+    assert wait_until(lambda: mariadb_target.scalar(inserting) == 1, 60)
+    running.send(signal.SIGINT)
+    running.wait(expect=130)
+    assert outcome(mariadb_target) == (OLD if exists else None, 0)
+    loads.run(sink=CREATE, source=chunking(1))
+    assert mariadb_target.rows("SELECT COUNT(*), SUM(n) FROM t") == [(100_000, 5_000_050_000)]
+    assert (mariadb_target.tables(), mariadb_target.leftovers()) == (["t"], [])
 
 
 def test_a_writer_is_waited_for_and_its_rows_are_noticed(waybill, mariadb, mariadb_target, proxy):
