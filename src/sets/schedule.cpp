@@ -1,6 +1,7 @@
 #include "sets/schedule.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace waybill::sets {
@@ -17,12 +18,23 @@ Schedule::Schedule(size_t tables, const std::vector<Dependency>& dependencies, u
     (tables_[table].awaited == 0 ? ready_ : blocked_).insert(table);
 }
 
+size_t Schedule::tableInCycle() const {
+  std::map<size_t, size_t> awaits;
+  for (const size_t table : blocked_) {
+    for (const size_t dependent : tables_[table].dependents) awaits.emplace(dependent, table);
+  }
+  size_t table = *blocked_.begin();
+  for (std::set<size_t> seen; seen.insert(table).second;) table = awaits.at(table);
+  return table;
+}
+
 std::optional<size_t> Schedule::next() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return ready_.empty() ? blocked_.empty() || running_ == 0 : free_ > 0; });
-  std::set<size_t>& from = ready_.empty() ? blocked_ : ready_;
-  if (from.empty()) return std::nullopt;
-  const size_t table = from.extract(from.begin()).value();
+  if (ready_.empty() && blocked_.empty()) return std::nullopt;
+  const size_t table = ready_.empty() ? tableInCycle() : *ready_.begin();
+  ready_.erase(table);
+  blocked_.erase(table);
   tables_[table].workers = 1;
   --free_;
   ++running_;

@@ -22,8 +22,8 @@ class Schedule {
   /// At most `lanes` threads may call `next`.
   Schedule(size_t tables, const std::vector<Dependency>& dependencies, uint32_t lanes, uint32_t workers);
 
-  /// Waits for a table that can start: the first whose dependencies have finished, or in a cycle the first of
-  /// all. Nothing once every table has started.
+  /// Waits for a table that can start: the first whose dependencies have finished, or else one of a
+  /// cycle. Nothing once every table has started.
   std::optional<size_t> next();
   /// Whether the table may have one more worker. It keeps that until `releaseWorkers`.
   bool claimWorker(size_t table);
@@ -37,6 +37,9 @@ class Schedule {
     size_t awaited = 0;
     uint32_t workers = 0;
   };
+
+  /// For when nothing runs and every table is blocked.
+  size_t tableInCycle() const;
 
   const uint32_t lanes_;
   const uint32_t workers_;

@@ -247,6 +247,36 @@ TEST_F(Manifest, RefusesKeysAndValuesOutsideTheSchema) {
   });
 }
 
+TEST_F(Manifest, ColumnsInheritTheDefaultRules) {
+  const LoadJob job =
+      read(manifestWith() +
+           "column_defaults: {rounding: nearest, pad: true, zero_dates: null}\n"
+           "columns: {a: {pad: false, offsets: drop, zero_dates: text, as: text, length: 7}}");
+  EXPECT_EQ(job.rules.zeroDates, ZeroDates::Null);
+  const ColumnOptions& a = job.columns.at(0);
+  EXPECT_TRUE(a.rules.rounding == Rounding::Nearest && !a.rules.pad && a.rules.offsets == Offsets::Drop);
+  EXPECT_TRUE(a.rules.zeroDates == ZeroDates::Text && a.asText && a.length == 7);
+  expectRefusals(
+      {{manifestWith() + "column_defaults:\n  zero_dates:\nverify: count", "zero_dates has no value"},
+       {manifestWith() + "columns: {a: {length: 3, type: text}}", "does not go with type"}});
+}
+
+TEST_F(Manifest, TakesThePhysicalDesignOfTheTargetsDatabase) {
+  const std::string design =
+      "options: {physical_design: {columns: {a: {target_type: {mssql: date, clickhouse: Date32, mysql: "
+      "year}}}, "
+      "storage: {clickhouse: {order_by: 'a, f(b, c)', partition_by: a, engine: Log}}}}";
+  const auto into = [&](const std::string& url) {
+    return read(fmt::format("name: j\nsource: {{connection_id: dw, table: t}}\nsink: {{url: '{}', {}}}", url,
+                            design));
+  };
+  EXPECT_EQ(into("clickhouse://ch").design,
+            (TableDesign{.orderBy = {"a", "f(b, c)"}, .partitionBy = "a", .engine = "Log"}));
+  EXPECT_EQ(into("clickhouse://ch").columns.at(0).type, "Date32");
+  EXPECT_EQ(into("mariadb://u@db").columns.at(0).type, "year");
+  EXPECT_EQ(into("mssql://u@db").design, TableDesign());
+}
+
 TEST_F(Manifest, RefusesMissingFeaturesByName) {
   expectRefusals({
       {manifestWith("", "strategy: {mode: scd2}"), "sink.strategy.mode: scd2 is not supported"},
@@ -369,6 +399,7 @@ TEST_F(Manifest, NamesWhatIsWrongWithAFile) {
 TEST(Examples, AreValid) {
   const Environment environment = environmentOf({{"CLICKHOUSE_URL", "clickhouse://localhost"},
                                                  {"MSSQL_URL", "mssql://sa@localhost"},
+                                                 {"MARIADB_URL", "mariadb://u@localhost"},
                                                  {"MSSQL_PASSWORD", "@:/?#%"},
                                                  {"DPONE_CONN_ANALYTICS_HOST", "localhost"},
                                                  {"AIRFLOW_CONN_WAREHOUSE", "mssql://sa@localhost"}});
