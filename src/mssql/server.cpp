@@ -24,9 +24,10 @@ class Database : public Server {
     return tables;
   }
 
-  std::vector<ForeignKey> listForeignKeys(const Cancellation& cancellation) override {
+  std::vector<ForeignKey> listForeignKeys(const std::string& schema,
+                                          const Cancellation& cancellation) override {
     std::unique_ptr<Link> link = pool_.take(pool_.endpoint().timeout, cancellation);
-    std::vector<ForeignKey> keys = mssql::listForeignKeys(*link);
+    std::vector<ForeignKey> keys = mssql::listForeignKeys(*link, schema);
     pool_.put(std::move(link));
     return keys;
   }

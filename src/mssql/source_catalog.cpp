@@ -138,14 +138,15 @@ std::vector<TableName> listTables(Link& link, const std::string& schema) {
   return tables;
 }
 
-std::vector<ForeignKey> listForeignKeys(Link& link) {
+std::vector<ForeignKey> listForeignKeys(Link& link, const std::string& schema) {
   std::vector<ForeignKey> keys;
   for (const TextRow& row :
        link.query("SELECT CAST(OBJECT_SCHEMA_NAME(parent_object_id) AS nvarchar(128)) AS from_schema, "
                   "CAST(OBJECT_NAME(parent_object_id) AS nvarchar(128)) AS from_name, "
                   "CAST(OBJECT_SCHEMA_NAME(referenced_object_id) AS nvarchar(128)) AS to_schema, "
                   "CAST(OBJECT_NAME(referenced_object_id) AS nvarchar(128)) AS to_name FROM sys.foreign_keys "
-                  "WITH (NOLOCK) WHERE is_disabled = 0")) {
+                  "WITH (NOLOCK) WHERE is_disabled = 0 AND schema_id = SCHEMA_ID(@p1)",
+                  {text(schema)})) {
     keys.push_back(
         {{row.text("from_schema"), row.text("from_name")}, {row.text("to_schema"), row.text("to_name")}});
   }

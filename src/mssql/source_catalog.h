@@ -32,6 +32,6 @@ SourceEntry describeQuery(Link& link, const std::string& query, const DatabaseIn
 
 /// As Server::listTables. `schema` is not empty.
 std::vector<TableName> listTables(Link& link, const std::string& schema);
-std::vector<ForeignKey> listForeignKeys(Link& link);
+std::vector<ForeignKey> listForeignKeys(Link& link, const std::string& schema);
 
 }  // namespace waybill::mssql
