@@ -8,6 +8,7 @@
 #include "core/text_list.h"
 #include "core/unicode.h"
 #include "mariadb/catalog.h"
+#include "mariadb/columnstore_types.h"
 #include "mariadb/result_columns.h"
 #include "mariadb/row_reader.h"
 #include "mariadb/snapshot.h"
@@ -47,8 +48,7 @@ class Source : public TableSource {
       problems.add(fmt::format("source {} cannot be read: {}", name(), error.what()));
       return std::nullopt;
     }
-    return SourceTable{name(), session->facts().version, sourceColumnsOf(*session, table_.columns, relation_),
-                       design(), notes()};
+    return SourceTable{name(), session->facts().version, columns(*session), design(), notes()};
   }
 
   std::unique_ptr<BatchStream> read(const ReadRequest& request, const Cancellation& cancellation) override {
@@ -122,10 +122,21 @@ class Source : public TableSource {
     return true;
   }
 
+  std::vector<SourceColumn> columns(Connection& connection) const {
+    std::vector<SourceColumn> columns = sourceColumnsOf(connection, table_.columns, relation_);
+    // So that a copy in ColumnStore needs no wider type.
+    for (size_t i = 0; isColumnStore(table_.engine) && i < columns.size(); ++i) {
+      const CatalogColumn& column = table_.columns[i];
+      if (column.values && column.values->kind == Kind::Integer)
+        columns[i].type = columnStoreValues(column.dataType.value(), *column.values);
+    }
+    return columns;
+  }
+
   TableDesign design() const {
     return {.key = table_.primaryKey,
             .keyIsUnique = !table_.primaryKey.empty(),
-            .engine = foldCase(table_.engine) == "columnstore" ? table_.engine : ""};
+            .engine = isColumnStore(table_.engine) ? table_.engine : ""};
   }
 
   std::vector<std::string> notes() const {
