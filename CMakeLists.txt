@@ -27,6 +27,7 @@ find_package(CURL REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(prometheus-cpp REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_library(MARIADB_LIBRARY mariadb REQUIRED)
@@ -53,8 +54,8 @@ waybill_layer(mariadb/changes PUBLIC waybill_mariadb_statements PRIVATE nlohmann
 # Its Server makes the change source.
 target_link_libraries(waybill_mariadb PRIVATE waybill_mariadb_changes)
 waybill_layer(manifest PUBLIC waybill_sets PRIVATE yaml-cpp nlohmann_json::nlohmann_json CURL::libcurl ICU::uc)
-waybill_layer(cli PUBLIC waybill_manifest waybill_compare waybill_clickhouse waybill_mssql waybill_mariadb
-              PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+waybill_layer(cli PUBLIC waybill_manifest waybill_replicate waybill_compare waybill_clickhouse waybill_mssql waybill_mariadb
+              PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json prometheus-cpp::pull)
 
 set(build_info ${PROJECT_BINARY_DIR}/build_info.cpp)
 add_custom_target(build_info BYPRODUCTS ${build_info}

@@ -7,6 +7,7 @@
 
 #include "cli/build_info.h"
 #include "cli/commands.h"
+#include "cli/stream_options.h"
 #include "cli/table_options.h"
 
 namespace waybill::cli {
@@ -69,12 +70,28 @@ class CommandLine {
                            [this] { return runCommand(manifest_, output_, interruption); });
     addIntervalOptions(run);
     addLoadOutputOptions(run);
-    addIntervalOptions(addManifestCommand(
-        "plan", "Show what a manifest would do, or why it cannot run; writes nothing",
-        "waybill plan orders.yaml", [this] { return planCommand(manifest_, output_.format, interruption); }));
-    addJournalCommand("status", "List the runs of a target, and what to do about each",
-                      "waybill status orders.yaml",
-                      [this] { return statusCommand(manifest_, table_, output_.format, interruption); });
+    addFollowOptions(run, manifest_.follow);
+    addReplicateCommand();
+    CLI::App& plan = addManifestCommand(
+        "plan", "Show what a manifest or a stream would do, or why it cannot run; writes nothing",
+        "waybill plan orders.yaml",
+        [this] {
+          return namesStream() ? inspect(StreamView::Plan)
+                               : planCommand(manifest_, output_.format, interruption);
+        },
+        "JOB_OR_URL", "The manifest; or the URL of a stream's source");
+    addIntervalOptions(plan);
+    CLI::Option* planned = plan.add_option("TABLE", table_, "After a URL: the stream's tables");
+    addStreamOptions(plan, stream_, false);
+    planned->needs("TARGET_URL");
+    addResnapshotFlag(plan, manifest_.follow);
+    CLI::App& status = addJournalCommand(
+        "status", "List the runs of a target, and what to do about each; or show where streams stand",
+        "waybill status orders.yaml\n  waybill status MSSQL dbo.orders CLICKHOUSE", [this] {
+          return namesStream() ? inspect(StreamView::Status)
+                               : statusCommand(manifest_, table_, output_.format, interruption);
+        });
+    addStreamOptions(status, stream_, false);
     addJournalCommand("abort", "End the stopped, unpublished runs of a target, and drop their stages",
                       "waybill abort MSSQL dbo.orders",
                       [this] { return abortCommand(manifest_, table_, output_.format, interruption); });
@@ -87,7 +104,8 @@ class CommandLine {
                [this] { return pingCommand(url_, output_.format, interruption); })
         .add_option("URL", url_, "A URL, a variable that holds one, or a connection id")
         ->required();
-    refuseMisplacedUrls();
+    addOpsCommand();
+    refuseMisplacedUrls(app_);
   }
 
   int run(int argc, char** argv) {
@@ -104,17 +122,56 @@ class CommandLine {
 
  private:
   /// Any other value may be shown in reports or stored in the journal.
-  void refuseMisplacedUrls() {
-    for (CLI::App* command : app_.get_subcommands({})) {
+  static void refuseMisplacedUrls(CLI::App& parent) {
+    for (CLI::App* command : parent.get_subcommands({})) {
       for (CLI::Option* option : command->get_options()) {
         if (!option->get_name().ends_with("URL")) option->check(refuseUrl);
       }
+      refuseMisplacedUrls(*command);
     }
   }
 
+  bool namesStream() const { return !stream_.tables.targetUrl.empty(); }
+
+  MakeStreams streams() {
+    stream_.tables.sourceUrl = manifest_.path;
+    stream_.tables.sourceTable = table_;
+    return [this](sets::Servers& servers) { return streamsOf(stream_, servers, interruption); };
+  }
+
+  int inspect(StreamView view) {
+    return inspectStreams(streams(), view, manifest_.follow.resnapshot, output_.format, interruption);
+  }
+
+  void addReplicateCommand() {
+    CLI::App& command =
+        addCommand("replicate", "Copy tables, and then their changes, exactly once",
+                   "waybill replicate MSSQL 'sales.*' CLICKHOUSE --follow",
+                   [this] { return replicateCommand(streams(), manifest_.follow, output_, interruption); });
+    command.add_option("SOURCE_URL", manifest_.path, "A URL, a variable that holds one, or a connection id")
+        ->required();
+    command.add_option("TABLE", table_, "name or schema.name; or many, as in 'sales.*' or a,b")->required();
+    addStreamOptions(command, stream_, true);
+    addFollowOptions(command, manifest_.follow);
+    addLoadOutputOptions(command);
+  }
+
+  void addOpsCommand() {
+    CLI::App& ops = *app_.add_subcommand("ops", "dpone's operations")->require_subcommand(1);
+    addCdcRuntimeOptions(
+        addCommand(
+            "cdc-runtime-run", "Append one batch of SQL Server's changes to a log in ClickHouse",
+            "waybill ops cdc-runtime-run --mode live --source mssql --sink clickhouse --backend mssql_cdc "
+            "\\\n"
+            "    --pipeline-name orders-cdc --source-schema dbo --source-table orders --unique-key id \\\n"
+            "    --target-dataset analytics.orders_cdc --source-connection-id erp --sink-connection-id dwh",
+            [this] { return cdcRuntimeCommand(tick_, output_.format, interruption); }, &ops),
+        tick_);
+  }
+
   CLI::App& addCommand(const char* name, const char* purpose, std::string_view example,
-                       std::function<int()> action) {
-    CLI::App& command = *app_.add_subcommand(name, purpose);
+                       std::function<int()> action, CLI::App* parent = nullptr) {
+    CLI::App& command = *(parent == nullptr ? app_ : *parent).add_subcommand(name, purpose);
     command.footer(fmt::format("Example:\n  {}", example));
     command.callback([this, action = std::move(action)] { chosen_ = action; });
     const auto setFormat = [this](const std::string& format) {
@@ -126,16 +183,17 @@ class CommandLine {
   }
 
   CLI::App& addManifestCommand(const char* name, const char* purpose, std::string_view example,
-                               std::function<int()> action) {
+                               std::function<int()> action, const char* argument = "JOB",
+                               const char* help = "The manifest, a YAML file") {
     CLI::App& command = addCommand(name, purpose, example, std::move(action));
-    command.add_option("JOB", manifest_.path, "The manifest, a YAML file")->required();
+    command.add_option(argument, manifest_.path, help)->required();
     command.add_option("--run-id", manifest_.invocation.runId, kRunIdHelp);
     command.add_option("--selector", manifest_.invocation.selector, kSelectorHelp);
     return command;
   }
 
-  void addJournalCommand(const char* name, const char* purpose, std::string_view example,
-                         std::function<int()> action) {
+  CLI::App& addJournalCommand(const char* name, const char* purpose, std::string_view example,
+                              std::function<int()> action) {
     CLI::App& command = addCommand(name, purpose, example, std::move(action));
     command
         .add_option("JOB_OR_URL", manifest_.path,
@@ -144,6 +202,7 @@ class CommandLine {
     command.add_option("TABLE", table_, "After a URL: the target table, or many, as in 'sales.*'");
     command.add_option("--run-id", manifest_.invocation.runId, "Consider only this run");
     command.add_option("--selector", manifest_.invocation.selector, kSelectorHelp);
+    return command;
   }
 
   void addIntervalOptions(CLI::App& command) {
@@ -170,6 +229,8 @@ class CommandLine {
   ManifestArguments manifest_;
   TableArguments copy_;
   CompareArguments compare_;
+  StreamArguments stream_;
+  CdcRuntimeArguments tick_;
   std::string url_;
   std::string table_;
 };

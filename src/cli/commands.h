@@ -26,9 +26,21 @@ struct OutputOptions {
   bool quiet = false;     ///< No progress line.
 };
 
+/// How streams are run. As typed.
+struct FollowArguments {
+  bool follow = false;
+  bool resnapshot = false;
+  std::string logFormat;
+  std::string metricsAddress;
+  std::string metricsFile;
+
+  bool operator==(const FollowArguments&) const = default;
+};
+
 struct ManifestArguments {
   std::string path;
   manifest::Invocation invocation;
+  FollowArguments follow;
 };
 
 /// What `copy` and `compare` take instead of a manifest. As typed; empty or 0 where a flag was not given.

@@ -64,6 +64,8 @@ int compareCommand(const CompareArguments& arguments, Format format, const Cance
       arguments.key.empty() ? std::vector<std::string>() : manifest::parseColumnList(arguments.key);
   sets::Servers servers(serverAt);
   const sets::LoadSet pairs = ofLoad ? pairsOfManifest(flags) : pairsOfUrls(flags, servers, cancellation);
+  if (pairs.stream && pairs.stream->mode == StreamMode::Log)
+    throw Error(ErrorKind::Usage, "a change log holds events, and cannot be compared with its table");
   std::deque<CompareJob> jobs;
   for (const sets::SetTable& table : pairs.tables) {
     jobs.push_back({table.job(std::nullopt), key, ofLoad, arguments.samples});

@@ -1,42 +1,21 @@
 #include <fmt/core.h>
 
 #include <filesystem>
-#include <fstream>
 
 #include "cli/commands.h"
+#include "cli/files.h"
 #include "cli/load_json.h"
 #include "cli/load_summary.h"
 #include "cli/progress_line.h"
 #include "cli/set_summary.h"
+#include "cli/stream_commands.h"
 #include "cli/table_arguments.h"
 #include "cli/wiring.h"
-#include "core/random_key.h"
 #include "load/load.h"
 #include "sets/set_load.h"
 
 namespace waybill::cli {
 namespace {
-
-/// Whoever watches the folder sees the old file or the whole new one.
-void replaceFile(const std::filesystem::path& path, const std::string& contents) {
-  const std::filesystem::path draft = path.string() + "." + randomKey();
-  std::ofstream file(draft);
-  file << contents;
-  file.close();
-  std::error_code error;
-  if (file) std::filesystem::rename(draft, path, error);
-  if (file && !error) return;
-  std::filesystem::remove(draft, error);
-  throw Error(ErrorKind::Failed, fmt::format("the evidence could not be written to {}", path.string()));
-}
-
-void makeDirectory(const std::string& directory) {
-  std::error_code error;
-  std::filesystem::create_directories(directory, error);
-  if (error)
-    throw Error(ErrorKind::Usage,
-                fmt::format("--output-dir {} cannot be made: {}", directory, error.message()));
-}
 
 /// Prints a report, and keeps it in --output-dir.
 class Reporter {
@@ -141,9 +120,12 @@ int copyCommand(const TableArguments& arguments, const OutputOptions& output,
 
 int runCommand(const ManifestArguments& arguments, const OutputOptions& output,
                const Cancellation& cancellation) {
+  const sets::LoadSet set = manifest::readManifest(arguments.path, arguments.invocation,
+                                                   manifest::Purpose::Run, manifest::processEnvironment());
+  if (const auto streams = streamsIn(set, arguments, cancellation))
+    return replicateCommand(*streams, arguments.follow, output, cancellation);
   sets::Servers servers(serverAt);
-  return Command{&arguments, output, servers, cancellation}.load(manifest::readManifest(
-      arguments.path, arguments.invocation, manifest::Purpose::Run, manifest::processEnvironment()));
+  return Command{&arguments, output, servers, cancellation}.load(set);
 }
 
 }  // namespace waybill::cli

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/json.h"
+#include "cli/stream_commands.h"
 #include "cli/wiring.h"
 #include "core/number_text.h"
 #include "load/claims.h"
@@ -138,8 +139,12 @@ int planMany(const sets::LoadSet& set, sets::Servers& servers, Format format,
 }  // namespace
 
 int planCommand(const ManifestArguments& arguments, Format format, const Cancellation& cancellation) {
+  if (arguments.path.find("://") != std::string::npos)
+    throw Error(ErrorKind::Usage, "name the table and the target's URL after the source's URL");
   const sets::LoadSet set = manifest::readManifest(arguments.path, arguments.invocation,
                                                    manifest::Purpose::Plan, manifest::processEnvironment());
+  if (const auto streams = streamsIn(set, arguments, cancellation))
+    return inspectStreams(*streams, StreamView::Plan, arguments.follow.resnapshot, format, cancellation);
   sets::Servers servers(serverAt);
   if (!set.single) return planMany(set, servers, format, cancellation);
   const Planned planned = planLoad(set.firstJob(), servers, cancellation);

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/json.h"
+#include "cli/stream_commands.h"
 #include "cli/wiring.h"
 #include "manifest/connections.h"
 #include "manifest/table_name_parser.h"
@@ -122,15 +123,17 @@ sets::LoadSet targetsAt(const ManifestArguments& arguments, const std::string& t
   return set;
 }
 
-Statuses actAndPrint(const ManifestArguments& arguments, const std::string& table, bool abort, Format format,
-                     const Cancellation& cancellation) {
-  if (table.empty() && arguments.path.find("://") != std::string::npos)
+sets::LoadSet setOf(const ManifestArguments& arguments, const std::string& table, sets::Servers& servers,
+                    const Cancellation& cancellation) {
+  if (!table.empty()) return targetsAt(arguments, table, servers, cancellation);
+  if (arguments.path.find("://") != std::string::npos)
     throw Error(ErrorKind::Usage, "name the table after the URL");
-  sets::Servers servers(serverAt);
-  const sets::LoadSet set =
-      table.empty() ? manifest::readManifest(arguments.path, arguments.invocation, manifest::Purpose::Inspect,
-                                             manifest::processEnvironment())
-                    : targetsAt(arguments, table, servers, cancellation);
+  return manifest::readManifest(arguments.path, arguments.invocation, manifest::Purpose::Inspect,
+                                manifest::processEnvironment());
+}
+
+Statuses actAndPrint(const sets::LoadSet& set, sets::Servers& servers, bool abort, Format format,
+                     const Cancellation& cancellation) {
   Statuses statuses =
       abort ? abortRunsOf(set, servers, cancellation) : listRunsOf(set, servers, cancellation);
   printResult(format == Format::Json ? statusJson(statuses, set.single)
@@ -142,13 +145,21 @@ Statuses actAndPrint(const ManifestArguments& arguments, const std::string& tabl
 
 int statusCommand(const ManifestArguments& arguments, const std::string& table, Format format,
                   const Cancellation& cancellation) {
-  actAndPrint(arguments, table, false, format, cancellation);
+  sets::Servers servers(serverAt);
+  const sets::LoadSet set = setOf(arguments, table, servers, cancellation);
+  if (const auto streams = streamsIn(set, arguments, cancellation))
+    return inspectStreams(*streams, StreamView::Status, false, format, cancellation);
+  actAndPrint(set, servers, false, format, cancellation);
   return kDone;
 }
 
 int abortCommand(const ManifestArguments& arguments, const std::string& table, Format format,
                  const Cancellation& cancellation) {
-  const Statuses statuses = actAndPrint(arguments, table, true, format, cancellation);
+  sets::Servers servers(serverAt);
+  const sets::LoadSet set = setOf(arguments, table, servers, cancellation);
+  if (set.stream)
+    throw Error(ErrorKind::Usage, "a stream has no runs to abort; stop its process with a signal");
+  const Statuses statuses = actAndPrint(set, servers, true, format, cancellation);
   bool closed = true;
   for (const auto& own : statuses.tables) {
     for (const RunStatus& status : own.runs) closed = closed && status.run.closed;

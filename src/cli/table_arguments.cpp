@@ -53,42 +53,6 @@ void readColumnsAndDesign(const TableArguments& arguments, LoadJob& job) {
   job.stringLength = arguments.stringLength;
 }
 
-/// All of a job but its tables.
-LoadJob commonJob(const TableArguments& arguments, TargetUse use, Problems& problems) {
-  const manifest::Environment environment = manifest::processEnvironment();
-  LoadJob job{
-      .name = "copy", .runId = arguments.invocation.runId, .exclusiveWriter = arguments.exclusiveWriter};
-  const auto read = [&](const std::function<void()>& step) { collectFailure(problems, step); };
-  read([&] { job.source = manifest::resolveEndpoint(arguments.sourceUrl, std::nullopt, environment); });
-  read([&] { job.target = manifest::resolveEndpoint(arguments.targetUrl, std::nullopt, environment); });
-  if (problems.empty()) applyReadFlags(arguments, use, job, problems);
-  read([&] { job.window = windowOf(arguments); });
-  read([&] { job.timeZone = timeZoneOf(arguments.timeZone); });
-  if (!arguments.lockTimeout.empty())
-    read([&] { job.lockTimeout = manifest::parseDurationArgument("--lock-timeout", arguments.lockTimeout); });
-  if (!arguments.resumeMaxAge.empty())
-    read([&] {
-      job.resumeMaxAge = manifest::parseDurationArgument("--resume-max-age", arguments.resumeMaxAge);
-    });
-  readColumnsAndDesign(arguments, job);
-  job.requireEmptyTarget = !arguments.replace && !job.window;
-  job.verification = arguments.verify == "count" ? Verification::Count : Verification::Content;
-  return job;
-}
-
-/// Its name is empty if each table keeps its own.
-TableName targetOf(const std::string& typed, bool many) {
-  if (typed.empty()) return {};
-  const std::vector<sets::TablePattern> patterns = manifest::parseTablePatterns(typed);
-  const sets::TablePattern& target = patterns.at(0);
-  if (patterns.size() == 1 && target.wild && target.table.name == "*") return {target.table.schema, ""};
-  if (patterns.size() == 1 && !target.wild && !many) return target.table;
-  throw Error(
-      ErrorKind::Usage,
-      fmt::format("the target {} must be {}'schema.*' or left out; to rename tables, use a batch manifest",
-                  manifest::show(typed), many ? "" : "one table, "));
-}
-
 /// Gives each table those of the column flags that name a column of its own.
 class ColumnFlags {
  public:
@@ -146,6 +110,40 @@ std::string commandOf(const TableArguments& arguments, const LoadJob& job, const
 }
 
 }  // namespace
+
+LoadJob commonJob(const TableArguments& arguments, TargetUse use, Problems& problems) {
+  const manifest::Environment environment = manifest::processEnvironment();
+  LoadJob job{
+      .name = "copy", .runId = arguments.invocation.runId, .exclusiveWriter = arguments.exclusiveWriter};
+  const auto read = [&](const std::function<void()>& step) { collectFailure(problems, step); };
+  read([&] { job.source = manifest::resolveEndpoint(arguments.sourceUrl, std::nullopt, environment); });
+  read([&] { job.target = manifest::resolveEndpoint(arguments.targetUrl, std::nullopt, environment); });
+  if (problems.empty()) applyReadFlags(arguments, use, job, problems);
+  read([&] { job.window = windowOf(arguments); });
+  read([&] { job.timeZone = timeZoneOf(arguments.timeZone); });
+  if (!arguments.lockTimeout.empty())
+    read([&] { job.lockTimeout = manifest::parseDurationArgument("--lock-timeout", arguments.lockTimeout); });
+  if (!arguments.resumeMaxAge.empty())
+    read([&] {
+      job.resumeMaxAge = manifest::parseDurationArgument("--resume-max-age", arguments.resumeMaxAge);
+    });
+  readColumnsAndDesign(arguments, job);
+  job.requireEmptyTarget = !arguments.replace && !job.window;
+  job.verification = arguments.verify == "count" ? Verification::Count : Verification::Content;
+  return job;
+}
+
+TableName targetOf(const std::string& typed, bool many) {
+  if (typed.empty()) return {};
+  const std::vector<sets::TablePattern> patterns = manifest::parseTablePatterns(typed);
+  const sets::TablePattern& target = patterns.at(0);
+  if (patterns.size() == 1 && target.wild && target.table.name == "*") return {target.table.schema, ""};
+  if (patterns.size() == 1 && !target.wild && !many) return target.table;
+  throw Error(
+      ErrorKind::Usage,
+      fmt::format("the target {} must be {}'schema.*' or left out; to rename tables, use a batch manifest",
+                  manifest::show(typed), many ? "" : "one table, "));
+}
 
 void applyReadFlags(const TableArguments& arguments, TargetUse use, LoadJob& job, Problems& problems) {
   using Objection = std::optional<std::string> (*)(Database);

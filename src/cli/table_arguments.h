@@ -14,6 +14,12 @@ enum class TargetUse { Loaded, Compared };
 sets::LoadSet readTableArguments(const TableArguments& arguments, TargetUse use, sets::Servers& servers,
                                  const Cancellation& cancellation);
 
+/// All of a job but its tables.
+LoadJob commonJob(const TableArguments& arguments, TargetUse use, Problems& problems);
+
+/// Reads the target's table. Its name is empty if each table keeps its own.
+TableName targetOf(const std::string& typed, bool many);
+
 /// Adds the flags that say how to read, and the limits, to a job whose endpoints are known.
 void applyReadFlags(const TableArguments& arguments, TargetUse use, LoadJob& job, Problems& problems);
 

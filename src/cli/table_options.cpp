@@ -110,6 +110,17 @@ void addCopyOptions(CLI::App& command, TableArguments& arguments) {
   addDesignOptions(command, arguments);
 }
 
+void addStreamLoadOptions(CLI::App& command, TableArguments& arguments) {
+  addLimitOptions(command, arguments);
+  command.add_option("--lock-timeout", arguments.lockTimeout,
+                     "How long to wait for the target's lock; 60s by default");
+  command.add_option("--timezone", arguments.timeZone, "What columns without a zone hold; UTC by default");
+  addReadOptions(command, arguments);
+  command.remove_option(command.get_option("--final"));
+  addValueOptions(command, arguments);
+  addDesignOptions(command, arguments);
+}
+
 void addCompareOptions(CLI::App& command, CompareArguments& arguments) {
   TableArguments& tables = arguments.tables;
   command

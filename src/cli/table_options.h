@@ -9,6 +9,8 @@ namespace waybill::cli {
 // Each declares a command's arguments and flags. `arguments` must outlive the command.
 void addCopyOptions(CLI::App& command, TableArguments& arguments);
 void addCompareOptions(CLI::App& command, CompareArguments& arguments);
+/// Those of `copy`'s flags that also apply to a stream.
+void addStreamLoadOptions(CLI::App& command, TableArguments& arguments);
 
 inline constexpr const char* kStepHelp =
     "Backfill the interval in windows of this length, such as P1D or P1M";

@@ -1,6 +1,7 @@
 #include "core/unicode.h"
 
 #include <fmt/core.h>
+#include <unicode/locid.h>
 #include <unicode/unistr.h>
 #include <unicode/ustring.h>
 #include <unicode/utf8.h>
@@ -58,6 +59,17 @@ std::string toUtf16(std::string_view utf8) {
 std::string fromUtf16(std::string_view utf16) {
   std::string utf8;
   return icu::UnicodeString(alignedUnits(utf16), static_cast<int32_t>(utf16.size() / 2)).toUTF8String(utf8);
+}
+
+std::string lowerCase(std::string_view utf8) {
+  std::string lower;
+  return icu::UnicodeString::fromUTF8(utf8).toLower(icu::Locale::getRoot()).toUTF8String(lower);
+}
+
+bool isUtf8(std::string_view bytes) {
+  UErrorCode status = U_ZERO_ERROR;
+  u_strFromUTF8(nullptr, 0, nullptr, bytes.data(), static_cast<int32_t>(bytes.size()), &status);
+  return status != U_INVALID_CHAR_FOUND;
 }
 
 std::string foldCase(std::string_view utf8) {

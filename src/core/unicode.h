@@ -24,6 +24,10 @@ std::string fromUtf16(std::string_view utf16);
 /// A form in which names that differ only in letter case are equal.
 std::string foldCase(std::string_view utf8);
 
+std::string lowerCase(std::string_view utf8);
+
+bool isUtf8(std::string_view bytes);
+
 /// The item with exactly that name, or else the first whose name differs only in letter case, or null.
 template <class Items, class Item>
 const Item* findNamed(const Items& items, std::string_view name, std::string Item::*nameOf) {

@@ -14,6 +14,12 @@ std::optional<Database> databaseNamed(std::string_view name) {
   return std::nullopt;
 }
 
+std::optional<Backend> backendNamed(std::string_view name) {
+  if (name == "cdc" || name == "mssql_cdc") return Backend::Cdc;
+  if (name == "change-tracking" || name == "mssql_change_tracking") return Backend::ChangeTracking;
+  return name == "binlog" ? std::optional(Backend::Binlog) : std::nullopt;
+}
+
 std::string_view productName(Database kind) {
   return kind == Database::ClickHouse ? "ClickHouse" : kind == Database::SqlServer ? "SQL Server" : "MariaDB";
 }

@@ -6,6 +6,7 @@
 
 #include "core/endpoint.h"
 #include "core/value_rules.h"
+#include "ports/change_source.h"
 
 /// The words that manifests, URLs and flags share.
 namespace waybill::manifest {
@@ -16,6 +17,9 @@ inline constexpr std::string_view kSchemes = "clickhouse://, mssql:// or mariadb
 std::optional<Database> databaseNamed(std::string_view name);
 /// For messages.
 std::string_view productName(Database kind);
+
+/// Reads the word of a flag or of a manifest, or dpone's.
+std::optional<Backend> backendNamed(std::string_view name);
 
 // The words of each rule, separated by spaces.
 inline constexpr std::string_view kRoundingWords = "nearest truncate";

@@ -95,4 +95,16 @@ std::string describeVariables(std::string_view id, ConnectionStore store) {
   return store == ConnectionStore::Airflow ? airflowVariable(id) : fields + " or " + airflowVariable(id);
 }
 
+ConnectionParts partsOfId(const std::string& id, const std::string& type, const Environment& environment) {
+  if (!isConnectionId(id)) {
+    throw Error(ErrorKind::Usage, "an id may hold only letters, digits and _ . -; a URL goes under url");
+  }
+  ConnectionStore store = ConnectionStore::Any;
+  if (type == "env") store = ConnectionStore::Fields;
+  if (type == "airflow") store = ConnectionStore::Airflow;
+  if (auto parts = findConnection(id, store, environment)) return std::move(*parts);
+  throw Error(ErrorKind::Usage,
+              fmt::format("no connection '{}' is set; set {}", id, describeVariables(id, store)));
+}
+
 }  // namespace waybill::manifest

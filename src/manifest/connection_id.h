@@ -23,4 +23,7 @@ std::optional<ConnectionParts> findConnection(std::string_view id, ConnectionSto
 /// The variables of which one must be set for `findConnection` to succeed, for a message.
 std::string describeVariables(std::string_view id, ConnectionStore store);
 
+/// `type` is `env`, `airflow`, or empty for either. Throws ErrorKind::Usage if there is no such connection.
+ConnectionParts partsOfId(const std::string& id, const std::string& type, const Environment& environment);
+
 }  // namespace waybill::manifest

@@ -39,4 +39,12 @@ Endpoint resolveEndpoint(std::string_view argument, std::optional<Database> assu
   return endpoint;
 }
 
+Endpoint resolveConnection(const std::string& id, const std::string& type, Database assumed,
+                           const Environment& environment) {
+  Problems problems;
+  Endpoint endpoint = buildEndpoint(partsOfId(id, type, environment), assumed, problems);
+  problems.throwIfAny();
+  return endpoint;
+}
+
 }  // namespace waybill::manifest

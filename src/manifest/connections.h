@@ -14,4 +14,8 @@ namespace waybill::manifest {
 Endpoint resolveEndpoint(std::string_view argument, std::optional<Database> assumed,
                          const Environment& environment);
 
+/// The same for a connection id alone, of the `type` `env` or `airflow`.
+Endpoint resolveConnection(const std::string& id, const std::string& type, Database assumed,
+                           const Environment& environment);
+
 }  // namespace waybill::manifest

@@ -52,6 +52,13 @@ class Jobs {
     return job;
   }
 
+  std::optional<sets::StreamOptions> streamOf(size_t table, Report& report) const {
+    Report repeated(path_);
+    YamlNode document = batch_ ? batch_->manifestOf(table, repeated) : document_;
+    checkAgainstSchema(manifestSchema(), document, repeated);
+    return readStream(Field(document, report));
+  }
+
   LoadJob make(size_t table, const std::optional<sets::Interval>& window, const TimeZone& zone) const {
     Report report(path_);
     LoadJob job = read(table, window ? invocationFor(*window, zone, invocation_) : whole(), report);
@@ -97,8 +104,12 @@ sets::LoadSet readManifest(const std::string& path, const Invocation& invocation
                     .single = selection.single && !jobs->backfill()};
   Report report(path);
   bool hasWindow = false;
+  bool isMixed = false;
   for (const size_t table : selection.tables) {
     const LoadJob job = jobs->check(table, report);
+    const std::optional<sets::StreamOptions> stream = jobs->streamOf(table, report);
+    if (set.tables.empty()) set.stream = stream;
+    isMixed = isMixed || stream != set.stream;
     hasWindow = hasWindow || job.window;
     set.name = batch ? batch->name() : job.name;
     set.tables.push_back({batch ? batch->selectorOf(table) : job.name,
@@ -107,6 +118,12 @@ sets::LoadSet readManifest(const std::string& path, const Invocation& invocation
                           }});
   }
   report.throwIfAny();
+  if (isMixed) {
+    throw Error(
+        ErrorKind::Usage,
+        "the streams of one command share sink.strategy.mode and sink.strategy.cdc, and do not go with "
+        "loads; choose among the tables with --selector");
+  }
   if (set.backfill && !hasWindow) {
     throw Error(ErrorKind::Usage,
                 "--step needs a window: set sink.strategy.mode to partition_replace, and window.column");

@@ -7,22 +7,6 @@
 #include "manifest/url_template.h"
 
 namespace waybill::manifest {
-namespace {
-
-ConnectionParts partsOfId(const std::string& id, const std::string& type, const Environment& environment) {
-  if (!isConnectionId(id)) {
-    throw Error(ErrorKind::Usage, "an id may hold only letters, digits and _ . -; a URL goes under url");
-  }
-  ConnectionStore store = ConnectionStore::Any;
-  if (type == "env") store = ConnectionStore::Fields;
-  if (type == "airflow") store = ConnectionStore::Airflow;
-  if (auto parts = findConnection(id, store, environment)) return std::move(*parts);
-  throw Error(ErrorKind::Usage,
-              fmt::format("no connection '{}' is set; set {}", id, describeVariables(id, store)));
-}
-
-}  // namespace
-
 Endpoint readEndpoint(const Field& side, Database assumed, const Environment& environment) {
   const Field url = side["url"];
   const Field id = side["connection_id"];

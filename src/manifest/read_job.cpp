@@ -69,7 +69,8 @@ void readTarget(const Field& root, const Environment& environment, LoadJob& job)
   const Field sink = root["sink"];
   job.sourceTable = readTable(source["table"], "");
   if (!sink.given()) return sink.complain("is required");
-  job.target = readEndpoint(sink, Database::SqlServer, environment);
+  job.target = readEndpoint(sink, isStream(sink["strategy"]) ? Database::ClickHouse : Database::SqlServer,
+                            environment);
   job.targetTable = readTable(sink["table"], job.sourceTable.name);
   if (!namesTable(sink["table"]) && !namesTable(source["table"])) {
     sink["table"].complain("needs a name when the source has no table");
@@ -80,7 +81,8 @@ void readLoad(const Field& root, const RunValues& run, const Environment& enviro
   const Field strategy = root["sink"]["strategy"];
   job.window = readWindow(strategy, run);
   if (const Field source = root["source"]; source.given()) {
-    job.source = readEndpoint(source, Database::ClickHouse, environment);
+    job.source =
+        readEndpoint(source, isStream(strategy) ? Database::SqlServer : Database::ClickHouse, environment);
     readSource(source, run, job);
   } else {
     source.complain("is required");
@@ -88,6 +90,7 @@ void readLoad(const Field& root, const RunValues& run, const Environment& enviro
   job.timeZone = readTimeZone(root["timezone"], strategy["window"]["timezone"]);
   readColumns(root, job);
   readDesign(root["sink"], job);
+  job.design.key = strategy["unique_key"].texts();
   job.gates = readGates(root["quality"]["gates"], run);
   job.limits = readLimits(root);
   if (root["verify"].text() == "count") job.verification = Verification::Count;
@@ -114,7 +117,7 @@ LoadJob readJob(const Field& root, const Invocation& invocation, Purpose purpose
   job.resumeMaxAge = root["resume_max_age"].duration().value_or(job.resumeMaxAge);
   job.lease = root["lease"].duration().value_or(job.lease);
   readTarget(root, environment, job);
-  if (purpose != Purpose::Inspect)
+  if (purpose != Purpose::Inspect || isStream(root["sink"]["strategy"]))
     readLoad(root, RunValues(invocation, purpose, environment, report), environment, job);
   return job;
 }

@@ -143,15 +143,25 @@ Keys strategy() {
                           .add("column start end timezone", Kind::Text)
                           .choice("anchor", "data_interval_end")
                           .add("lookback chunk_interval", Kind::Duration, 1, kCenturyMillis);
+  const Keys cdc =
+      Keys()
+          .choice("backend", "cdc change-tracking binlog mssql_cdc mssql_change_tracking", "postgres_logical")
+          .add("capture_instance state_schema state_table", Kind::Text)
+          .add("batch_rows", Kind::Count, 1, INT32_MAX)
+          .add("poll_interval", Kind::Duration, 0, kDayMillis)
+          .choice("delete_policy", "apply", "ignore soft_delete")
+          .refuse("operation_column", "waybill reads the changes from the source's own log");
   return Keys()
-      .choice("mode", "full_refresh partition_replace",
-              "incremental_append incremental_merge replace snapshot_diff scd2 cdc_apply backfill")
+      .section("cdc", cdc)
+      .add("unique_key", Kind::CommaList)
+      .choice("mode", "full_refresh partition_replace cdc_apply cdc_log",
+              "incremental_append incremental_merge replace snapshot_diff scd2 backfill")
       .choice("atomicity", "target_atomic", "after_target")
       .section("window", window)
       .refuse("partition custom_predicate", "use sink.strategy.window")
       .refuseUnless("false", "only_new_rows allow_non_recommended_policy")
       .refuseUnless("truncate_insert", "overwrite_type")
-      .refuse("unique_key merge_policy duplicate_policy mutations_sync diff scd2 cdc backfill");
+      .refuse("merge_policy duplicate_policy mutations_sync diff scd2 backfill");
 }
 
 Keys tableDesign(Keys keys) {

@@ -21,6 +21,9 @@ void checkName(const Field& name, const std::string& selector);
 /// `side` is `source` or `sink`, and `assumed` its database if neither `type` nor the connection says.
 Endpoint readEndpoint(const Field& side, Database assumed, const Environment& environment);
 std::optional<Window> readWindow(const Field& strategy, const RunValues& run);
+bool isStream(const Field& strategy);
+/// Nothing for a load.
+std::optional<sets::StreamOptions> readStream(const Field& root);
 /// Refuses a query that is cut to the run's interval when the window is wider.
 void checkQueryCoversWindow(const Field& query, const Window& window, const RunValues& run);
 /// Sets the columns and the rules, once the target is known.

@@ -16,6 +16,7 @@ struct LogIdentity {
   TableName source;
   TableName target;
 
+  std::string_view backendId() const;
   std::string routeId() const;
   std::string streamId() const;
 };
@@ -27,9 +28,18 @@ struct LoggedColumns {
   std::vector<size_t> key;
 };
 
+struct LoggedSnapshot {
+  TableSource& rows;                      ///< Admitted.
+  std::vector<size_t> columns;            ///< Those of `rows` that are logged.
+  std::function<std::string()> position;  ///< Called once the read has begun.
+  bool replacesRows = false;              ///< The log has earlier rows, so a truncation comes first.
+};
+
 /// Turns changes into the rows of a log, in the format of docs/change-log.md. One thread.
 class EventLog {
  public:
+  using Emit = std::function<void(const Batch&)>;
+
   /// The log's own columns.
   static const SourceTable& table();
 
@@ -39,16 +49,13 @@ class EventLog {
   /// Leaves out those of the next changes that another tool has logged, as `ChangeSink::eventsBeyond` gives
   /// them.
   virtual void skip(const std::vector<TextRow>& events) = 0;
-  /// Calls `emit` with rows of `table()`, a bounded number at a time. Throws BadValue.
-  virtual void format(const Changes& changes, const ChangeSource& source,
-                      const std::function<void(const Batch&)>& emit) = 0;
+  /// Calls `emit` with rows of `table()`, a bounded number at a time. Gives the number of changes that it
+  /// left out. Throws BadValue.
+  virtual uint64_t format(const Changes& changes, const ChangeSource& source, const Emit& emit) = 0;
   /// The event that says that all the table's rows are gone.
-  virtual void formatTruncation(const std::string& position,
-                                const std::function<void(const Batch&)>& emit) = 0;
-  /// A source of `table()` with an event for each row that `rows` gives for `request`. `rows` is admitted.
-  /// `position` is called once the read has begun. The arguments and this object must outlive the result.
-  virtual std::unique_ptr<TableSource> eventsOf(TableSource& rows, ReadRequest request,
-                                                std::function<std::string()> position) = 0;
+  virtual void formatTruncation(const std::string& position, const Emit& emit) = 0;
+  /// A source of `table()` with an event for each row. The rows and this object must outlive it.
+  virtual std::unique_ptr<TableSource> eventsOf(LoggedSnapshot snapshot) = 0;
 };
 
 }  // namespace waybill::replicate

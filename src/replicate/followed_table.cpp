@@ -73,7 +73,9 @@ std::optional<Checkpoint> FollowedTable::checked(const std::optional<std::string
 
 std::optional<TableShape> FollowedTable::describe(const Position* at, Problems& problems) {
   std::optional<SourceTable> table = changes_.describe(name(), at, problems);
-  if (table) return shapeOf(context_.job, load_, std::move(*table), problems);
+  if (table)
+    return shapeOf(context_.job, load_, std::move(*table),
+                   at == nullptr && checkpoint_.position.token.empty(), problems);
   if (problems.empty() && at == nullptr && !checkpoint_.position.token.empty() && changes_.sharesLog())
     return std::nullopt;
   if (problems.empty())

@@ -27,8 +27,8 @@ class LoggedTable : public FollowedTable {
   /// The offset is saved after the checkpoint, so it is ahead only if another tool has moved it.
   std::optional<Checkpoint> startingPoint(std::optional<Checkpoint> stored) override {
     savedOffset_ = offsets_ ? offsets_->load() : std::nullopt;
-    const bool offsetLeads =
-        savedOffset_ && (!stored || changes_.isAfter(*savedOffset_, stored->position.token));
+    const bool offsetLeads = context_.job.adoptsOffsets && savedOffset_ &&
+                             (!stored || changes_.isAfter(*savedOffset_, stored->position.token));
     if (!offsetLeads && (stored || !context_.job.singleTick)) return stored;
     Checkpoint start = checkpoint_;
     start.position = savedOffset_ ? Position{*savedOffset_} : changes_.earliest(name());
@@ -86,35 +86,47 @@ class LoggedTable : public FollowedTable {
     events_.reset();
   }
 
+  /// Whether a reader of the log may take the table to have rows.
+  bool hasRows() {
+    const std::optional<std::string> stored = sink_->checkpoint();
+    return stored ? !Checkpoint::fromJson(*stored).awaitsSnapshot
+                  : context_.job.adoptsOffsets && savedOffset_;
+  }
+
   Position fill(Snapshot& snapshot, const TableName& generation) override {
     Problems problems;
     const std::optional<SourceTable> table = snapshot.admit(problems);
     problems.throwIfAny();
-    ReadRequest request;
+    LoggedSnapshot logged{.rows = snapshot, .replacesRows = !onlyBackfill_ && hasRows()};
     for (size_t i = 0; i < shape_.selected.size(); ++i) {
       const SourceColumn* column =
           findNamed(table.value().columns, shape_.sourceOf(i).name, &SourceColumn::name);
       if (column == nullptr || column->type != shape_.sourceOf(i).type)
         throw Error(ErrorKind::Transient,
                     fmt::format("the columns of {} changed before its snapshot", name().describe()));
-      request.columns.push_back(column - table->columns.data());
+      logged.columns.push_back(column - table->columns.data());
     }
     const auto position = [&] { return onlyBackfill_ ? checkpoint_.position : snapshot.position(); };
+    logged.position = [&] { return position().token; };
     makeFormatter();
     LoadJob job = load_;
     job.columns.clear();
     job.rules = {};
-    const uint64_t rows =
-        runLoadInto(generation, job, *events_->eventsOf(snapshot, request, [&] { return position().token; }));
+    const uint64_t rows = runLoadInto(generation, job, *events_->eventsOf(std::move(logged)));
     context_.monitor.update(name(), [&](TableProgress& progress) { progress.snapshotRows += rows; });
     return position();
   }
 
   void write(const Changes& changes) override {
-    events_->format(changes, changes_, [&](const Batch& rows) { sink_->add({rows}); });
+    skipped_ += events_->format(changes, changes_, [&](const Batch& rows) {
+      sink_->add({rows});
+      if (context_.job.onEvents) context_.job.onEvents(rows);
+    });
   }
 
   void afterCommit() override {
+    context_.monitor.update(name(),
+                            [&](TableProgress& progress) { progress.skipped += std::exchange(skipped_, 0); });
     const std::string& token = checkpoint_.position.token;
     if (!offsets_ || savedOffset_ == token) return;
     if (!offsets_->save(savedOffset_, token)) {
@@ -129,6 +141,7 @@ class LoggedTable : public FollowedTable {
   const std::unique_ptr<OffsetStore> offsets_;
   std::optional<std::string> savedOffset_;
   std::unique_ptr<EventLog> events_;
+  uint64_t skipped_ = 0;
 };
 
 }  // namespace
@@ -136,6 +149,7 @@ class LoggedTable : public FollowedTable {
 std::unique_ptr<FollowedTable> makeLoggedTable(const StreamContext& context, ChangeSource& changes,
                                                const TableName& name, LoadJob load) {
   LogIdentity identity{context.job.name, context.job.backend, name, load.targetTable};
+  if (context.job.bareStreamId) identity.target.schema.clear();
   return std::make_unique<LoggedTable>(context, changes, std::move(identity), std::move(load));
 }
 

@@ -24,6 +24,7 @@ struct TableProgress {
   uint64_t updates = 0;
   uint64_t deletes = 0;
   uint64_t statements = 0;
+  uint64_t skipped = 0;  ///< Changes that another tool had logged.
   uint64_t batches = 0;
   uint64_t errors = 0;  ///< Those that were retried too.
   std::optional<std::chrono::milliseconds> lag;

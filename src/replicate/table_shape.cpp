@@ -93,13 +93,22 @@ std::vector<std::string> TableShape::keyNames() const {
   return names;
 }
 
-TableShape shapeOf(const ReplicateJob& job, const LoadJob& load, SourceTable table, Problems& problems) {
-  if (!job.key.empty()) table.design = {.key = job.key, .keyIsUnique = true};
+TableShape shapeOf(const ReplicateJob& job, const LoadJob& load, SourceTable table, bool isNew,
+                   Problems& problems) {
   if (!table.design.keyIsUnique) table.design.key.clear();
-  // An option may outlive its column, since the table can change while it is followed.
+  const auto isSameName = [](const std::string& one, const std::string& other) {
+    return foldCase(one) == foldCase(other);
+  };
+  if (const std::vector<std::string>& key = load.design.key; !key.empty() && job.mode == StreamMode::Log) {
+    table.design = {.key = key, .keyIsUnique = true};
+  } else if (!key.empty() && !std::ranges::is_permutation(key, table.design.key, isSameName)) {
+    problems.add(fmt::format("unique_key is not the key of {}, by which its mirror is kept; leave it out",
+                             table.name));
+  }
   LoadJob present = load;
   std::erase_if(present.columns, [&](const ColumnOptions& options) {
-    return options.exclude && findNamed(table.columns, options.name, &SourceColumn::name) == nullptr;
+    return (job.sharesColumnOptions || (options.exclude && !isNew)) &&
+           findNamed(table.columns, options.name, &SourceColumn::name) == nullptr;
   });
 
   TableShape shape{.selected = selectColumns(present, table, nullptr, problems)};

@@ -22,7 +22,9 @@ struct TableShape {
   std::vector<std::string> keyNames() const;
 };
 
-TableShape shapeOf(const ReplicateJob& job, const LoadJob& load, SourceTable table, Problems& problems);
+/// Unless the stream `isNew`, it may exclude a column that the table has lost.
+TableShape shapeOf(const ReplicateJob& job, const LoadJob& load, SourceTable table, bool isNew,
+                   Problems& problems);
 
 /// How a table's columns now differ from those of its checkpoint.
 struct ShapeChange {

@@ -7,6 +7,7 @@
 
 #include "load/load_job.h"
 #include "sets/steps.h"
+#include "sets/stream_options.h"
 
 namespace waybill::sets {
 
@@ -26,6 +27,7 @@ struct LoadSet {
   std::string runId;                 ///< Empty unless the user gave one.
   std::optional<Backfill> backfill;  ///< For the tables whose job has a window. The others load once.
   std::vector<SetTable> tables;
+  std::optional<StreamOptions> stream;  ///< The tables are followed instead.
   bool single = false;  ///< One load that was asked for by name. It needs no set, and is reported on its own.
 
   LoadJob firstJob() const { return tables.at(0).job(std::nullopt); }
