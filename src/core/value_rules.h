@@ -29,6 +29,8 @@ struct ValueRules {
   bool pad = false;  ///< Fill values that are shorter than a fixed-length target.
   Offsets offsets = Offsets::Refuse;
   ZeroDates zeroDates = ZeroDates::Refuse;
+
+  bool operator==(const ValueRules&) const = default;
 };
 
 }  // namespace waybill

@@ -16,6 +16,7 @@ TableDesign planDesign(const LoadJob& job, const SourceTable& source,
   };
 
   TableDesign design = job.design;
+  design.key.clear();
   design.keyIsUnique = source.design.keyIsUnique;
   for (const std::string& name : source.design.key) {
     const ColumnRequest* request = requestFor(name);

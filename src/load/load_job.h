@@ -60,7 +60,7 @@ struct LoadJob {
 
   Endpoint target;
   TableName targetTable;
-  TableDesign design;         ///< The user's choices for a table that is created. Its key is unused.
+  TableDesign design;         ///< The user's choices for a table that is created. Only streams use its key.
   uint32_t stringLength = 0;  ///< For new string columns whose source declares none. 0: no limit.
   bool exclusiveWriter = false;
   /// Names a source column. Unset: the whole table is replaced.
