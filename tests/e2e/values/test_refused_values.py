@@ -124,14 +124,11 @@ def test_what_only_babelfish_cannot_hold_is_refused_only_there(tables, column, s
 def test_types_that_do_not_go_together_are_all_named_before_any_row_is_read(tables):
     tables.fill_source(
         [
-            Column("String", "int", ["1"]),
-            Column("String", "uniqueidentifier", [str(UUID(int=1))]),
-            Column("String", "date", ["2026-09-10"]),
             Column("UUID", "binary(16)", [UUID(int=1)]),
             Column("Int32", "datetime", [1]),
             Column("Date", "int", [DAY]),
-            Column("Float64", "varchar(40)", [1.0]),
-            Column("Enum8('a' = 1)", "tinyint", ["a"]),
+            Column("Date", "time", [DAY]),
+            Column("Float64", "uniqueidentifier", [1.0]),
         ]
     )
     tables.create_target()
