@@ -108,14 +108,11 @@ class ClickHouseJournal : public Journal {
     if (!owns(run)) return false;
     Owned& owned = owned_.at(run.key);
     if (!evidence && from == RunState::Planned && run.state == RunState::Staging) return true;
-    if (evidence) owned.unwrittenEvidence = evidence;
-    // The receipt already says as much, and the last state follows at once.
-    if (run.state == RunState::EvidenceComplete) return true;
     owned.run.state = run.state;
     owned.run.retries = run.retries;
     owned.run.error = run.error;
     owned.run.closed = run.closed;
-    append(owned);
+    append(owned, evidence);
     if (run.closed) owned.presence.reset();
     return tables_.holdsFence(run);
   }
@@ -191,7 +188,6 @@ class ClickHouseJournal : public Journal {
     RunRecord run;  ///< As last written.
     std::unique_ptr<ServerLock> presence;
     uint64_t sequence = 0;
-    std::optional<std::string> unwrittenEvidence;
   };
 
   struct Claim {
@@ -207,9 +203,8 @@ class ClickHouseJournal : public Journal {
   }
 
   /// A row that arrives late, or from an earlier owner, loses to those that should count.
-  void append(Owned& owned) {
-    tables_.append(owned.run, ++owned.sequence, owned.unwrittenEvidence);
-    owned.unwrittenEvidence.reset();
+  void append(Owned& owned, const std::optional<std::string>& evidence = std::nullopt) {
+    tables_.append(owned.run, ++owned.sequence, evidence);
   }
 
   std::unique_ptr<ServerLock> showPresence(const RunRecord& run, milliseconds wait) {
