@@ -13,8 +13,8 @@ from tests.e2e.recovery.scene import LATER, NEW, OLD, WINDOW, Command, Row, Scen
 from tests.e2e.support.proxy import Cut, Request, Stall
 from tests.e2e.support.waybill import Result, Running
 
-# An outage is a cut after which the server stays unreachable.
-KINDS = ("cut", "kill", "stall", "outage")
+# A tear is a cut in the middle of a payload, and an outage one after which the server stays unreachable.
+KINDS = ("cut", "kill", "tear", "stall", "outage")
 # On a busy machine a short time-out can end the load before the request that is to stall.
 STALL_TIMEOUTS = ("500ms", "2s", "8s")
 # Someone else writes these between the fault and the rerun: one outside WINDOW, and one inside.
@@ -147,6 +147,10 @@ class Sweep:
                 self._scene.cut_off(proxy)
             elif kind == "kill":
                 running.process.kill()
+            elif kind == "tear":
+                # Not within an HTTP head, which would end the ClickHouse test server.
+                message = request.response or request.message
+                return Cut(len(message.raw) - (len(message.payload) + 1) // 2)
             return Stall() if kind == "stall" else Cut()
 
         setattr(proxy, position.side, hook)

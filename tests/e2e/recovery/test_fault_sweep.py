@@ -14,7 +14,7 @@ from tests.e2e.support.database import ROUTES
 Record = Callable[[str, object], None]
 
 SHARDS = 4
-# Every route is cut and killed everywhere. The slower faults take each database once on either side.
+# Every route is cut and killed everywhere. The other faults take each database once on either side.
 SOAK = [
     pytest.param(route, variant, kind, id=f"{route}-{variant}-{kind}")
     for route in ROUTES
