@@ -1,24 +1,13 @@
 """`memory_limit` bounds the resident memory of the process, as the kernel counts it."""
 
 import re
-from pathlib import Path
 
 import pytest
 
+from tests.e2e.support.memory import MIB, peak_resident_bytes
 from tests.e2e.support.sql_server import SqlServer
 from tests.e2e.support.table_pair import TablePair, new_rows
-from tests.e2e.support.waybill import Running, Waybill, waybill_binary
-
-MIB = 1 << 20
-
-
-def peak_resident_bytes(running: Running) -> int:
-    """Follows the process to its end. The kernel's mark only rises, so no peak falls between two looks."""
-    status, peak = Path(f"/proc/{running.process.pid}/status"), 0
-    while not running.ends_within(0.01):
-        if found := re.search(r"VmHWM:\s*(\d+) kB", status.read_text()):
-            peak = int(found[1]) * 1024
-    return peak
+from tests.e2e.support.waybill import Waybill, waybill_binary
 
 
 def test_parallelism_shrinks_to_fit(waybill: Waybill, pair: TablePair) -> None:

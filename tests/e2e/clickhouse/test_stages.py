@@ -9,9 +9,9 @@ import pytest
 
 from tests.e2e.clickhouse.copies import Copies, bytes_of
 from tests.e2e.support.jobs import chunking
+from tests.e2e.support.memory import MIB, peak_resident_bytes
 from tests.e2e.support.proxy import Cut, FaultProxy, Request, is_bulk
 from tests.e2e.support.waybill import waybill_binary
-from tests.e2e.test_memory import MIB, peak_resident_bytes
 
 ROWS = "SELECT number AS id, concat('row ', toString(number)) AS name FROM numbers(20000)"
 

@@ -6,8 +6,8 @@ import pytest
 
 from tests.e2e.support.clickhouse import ClickHouse
 from tests.e2e.support.jobs import Jobs, assert_says, chunking
+from tests.e2e.support.memory import MIB, peak_resident_bytes
 from tests.e2e.support.waybill import waybill_binary
-from tests.e2e.test_memory import MIB, peak_resident_bytes
 
 LIMIT = 100 * MIB
 

@@ -166,8 +166,10 @@ class Sweep:
         claim = "unknown" if result.code < 0 else result.json["waybill"]["target_state"]
         assert result.code != 0 or claim == "published", result
         rows = scene.rows()
-        assert rows in {"unchanged": [old], "published": [new], "unknown": [old, new]}[claim], result
-        assert self._reader.take() in ([old], [new], [old, new]), result
+        allowed = {"unchanged": (old,), "published": (new,), "unknown": (old, new)}
+        assert rows in allowed[claim], result
+        seen = self._reader.take()
+        assert seen in ([old], [new], [old, new]), f"a reader saw {seen}; {result}"
 
         loads = 1
         if result.code != 0 or self._leaves_cleanup_to_the_next_load(result):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import pytest
 
 from tests.e2e.recovery.fault_tally import PROPERTY
-from tests.e2e.recovery.scene import RING, Scene
+from tests.e2e.recovery.scene import RING, Scene, into
 from tests.e2e.recovery.sweep import FIRST_LOAD, KINDS, VARIANTS, Position, Sweep
 from tests.e2e.recovery.targets import may_write
 from tests.e2e.support.database import ROUTES
@@ -49,6 +49,18 @@ def writes(sweep: Sweep) -> list[Position]:
     return [
         each for each in sweep.positions if may_write(each.request) and not each.request.startswith("prepare")
     ]
+
+
+@into("mariadb")
+def test_the_sweep_notices_a_load_that_is_not_atomic(scene: Scene, new_proxy) -> None:
+    def without_transactions(request) -> None:
+        if request.sql == "START TRANSACTION":
+            request.message.payload = request.message.payload.replace(b"START TRANSACTION", b"DO 0")
+
+    scene.target.before = without_transactions
+    scene.target = new_proxy(scene.target.address)
+    with pytest.raises(AssertionError, match="a reader saw"):
+        Sweep(scene, VARIANTS["full"])
 
 
 @every_route
