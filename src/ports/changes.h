@@ -33,7 +33,7 @@ enum class Operation : uint8_t {
 struct Changes {
   Batch rows;
   std::span<const Operation> operations;
-  /// Above 0, which is a snapshot's. A later change of a key has a greater one, in whichever read it comes.
+  /// Each change's place in the source's log, which `ChangeSource::spell` puts into words.
   std::span<const UInt128> versions;
 };
 

@@ -29,6 +29,13 @@ class MirroredTable : public FollowedTable {
 
  private:
   TargetPlan planTarget(const TableShape& shape, Problems& problems) override {
+    // Only the binlog has snapshots of an exact position, without which rows cannot be counted.
+    if (shape.key.empty() && context_.job.backend != Backend::Binlog) {
+      problems.add(
+          fmt::format("{} has no primary key, or unique index without NULL, and a mirror needs one; add it, "
+                      "or use --mode log with --key",
+                      name().describe()));
+    }
     TargetPlan plan = sink_->plan(shape.requests(), shape.design, problems);
     for (size_t i = 0; i < plan.columns.size(); ++i) {
       if (const auto& target = plan.columns[i]) conversionOf(shape, i, *target, problems);
