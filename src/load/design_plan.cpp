@@ -49,6 +49,7 @@ TableDesign planDesign(const LoadJob& job, const SourceTable& source,
   if (design.orderBy.empty()) design.orderBy = source.design.orderBy;
   if (design.partitionBy.empty()) design.partitionBy = source.design.partitionBy;
   if (design.engine.empty()) design.engine = source.design.engine;
+  if (selected.size() == source.columns.size()) design.nativeDefinition = source.design.nativeDefinition;
   return design;
 }
 

@@ -16,6 +16,9 @@ struct TableDesign {
   std::vector<std::string> orderBy;  ///< Each a column, or else an expression in the target's SQL.
   std::string partitionBy;           ///< In the target's SQL.
   std::string engine;
+  /// What stands between the parentheses of a CREATE TABLE on which any statement does what it does on the
+  /// source's table. Empty if there is none. Only a mirror in the same kind of database uses it.
+  std::string nativeDefinition;
 
   bool operator==(const TableDesign&) const = default;
 };
