@@ -50,7 +50,6 @@ TableDesign planDesign(const LoadJob& job, const SourceTable& source,
   if (design.partitionBy.empty()) design.partitionBy = source.design.partitionBy;
   if (design.engine.empty()) design.engine = source.design.engine;
   if (selected.size() == source.columns.size()) design.nativeDefinition = source.design.nativeDefinition;
-  if (selected.size() == source.columns.size()) design.behaviour = source.design.behaviour;
   return design;
 }
 

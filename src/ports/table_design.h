@@ -16,16 +16,6 @@ struct TableDesign {
   std::vector<std::string> orderBy;  ///< Each a column, or else an expression in the target's SQL.
   std::string partitionBy;           ///< In the target's SQL.
   std::string engine;
-
-  /// What a mirror needs besides the source's types, so that a statement does the same to both tables.
-  struct Behaviour {
-    std::vector<std::string> columnClauses;  ///< By column, in the source's SQL: defaults and the like.
-    std::vector<std::string> indexes;        ///< All of them, as items of its CREATE TABLE.
-
-    bool operator==(const Behaviour&) const = default;
-  };
-  /// Empty unless the source logs statements, and all its columns keep their names and native types.
-  Behaviour behaviour;
   /// What stands between the parentheses of a CREATE TABLE on which any statement does what it does on the
   /// source's table. Empty if there is none. Only a mirror in the same kind of database uses it.
   std::string nativeDefinition;
