@@ -10,6 +10,7 @@ from pathlib import Path
 from .certificate import tls_contexts
 from .cluster import running_cluster
 from .connection import Connection
+from .engine.capture_jobs import run_agent
 
 
 def main() -> None:
@@ -29,6 +30,7 @@ def main() -> None:
         socket.create_server(("127.0.0.1", options.port), backlog=256) as listener,
     ):
         tls = tls_contexts(directory)
+        threading.Thread(target=run_agent, args=[cluster], daemon=True).start()
         print("ready", flush=True)
         while True:
             client, _ = listener.accept()

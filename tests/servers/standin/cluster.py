@@ -23,7 +23,10 @@ from .names import note, physical
 from .sqltypes import TYPES
 
 TEMPLATE = "model"
-_SCRIPTS = [Path(__file__).parent / "sql" / f"{name}.sql" for name in ("values", "security", "catalog")]
+_SCRIPTS = [
+    Path(__file__).parent / "sql" / f"{name}.sql"
+    for name in ("values", "security", "catalog", "changes", "capture")
+]
 _SETTINGS = (
     "listen_addresses= fsync=off full_page_writes=off wal_level=minimal "
     "max_wal_senders=0 autovacuum=off jit=off max_parallel_workers_per_gather=0 max_connections=300 "

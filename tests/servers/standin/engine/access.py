@@ -34,6 +34,7 @@ def admit(session: Session, uses: list[Use]) -> None:
         raise SqlError(3952, f"Snapshot isolation is not allowed in database '{session.database}'.")
     versioned = session.in_snapshot or options.get("read_committed_snapshot") == "on"
     tables = [use for use in uses if not use.table.is_view]
+    tables.sort(key=lambda use: "updlock" not in use.hints)  # Taken second, it could deadlock.
     if locks := [_lock(use, session.settings.isolation, versioned) for use in tables]:
         session.run(";".join(locks))
     for use in tables if session.in_snapshot else ():
@@ -56,6 +57,8 @@ def _lock(use: Use, isolation: str, versioned: bool) -> str:
         return lock.format("EXCLUSIVE")
     if _writes(use):
         return lock.format("ROW EXCLUSIVE")
+    if holding and "updlock" in hints:
+        return lock.format("SHARE ROW EXCLUSIVE")
     if holding or "tablock" in hints:
         return lock.format("SHARE")
     if "readcommittedlock" not in hints and (versioned or hints & _DIRTY or isolation == "read uncommitted"):

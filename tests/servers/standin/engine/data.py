@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain, islice
 from typing import Any, cast
 
-from ..errors import CancelledError
+from ..errors import CancelledError, SqlError
 from ..sqltypes import SqlType, Value
 from ..syntax.tree import Change, Query
 from ..translate import queries
@@ -14,6 +14,7 @@ from ..translate.changes import change
 from ..translate.conversions import convert
 from ..translate.scope import Scope
 from .access import admit
+from .catalog import Table
 from .tables import follow_identity
 
 _ROWS_AT_ONCE = 2000
@@ -74,11 +75,26 @@ def _assign(scope: Scope, query: Query) -> int:
     return count
 
 
+def _update(scope: Scope, node: Change, sql: str, table: Table) -> int:
+    """PostgreSQL checks keys row by row, so `SET id = id + 1` may have to be a delete and an insert."""
+    session = scope.session
+    session.run("SAVEPOINT in_place")
+    try:
+        return session.run(sql).rowcount
+    except SqlError as error:
+        if error.number not in (2601, 2627):
+            raise
+        session.run("ROLLBACK TO in_place")
+        if session.scalar(f"SELECT 1 FROM pg_trigger WHERE tgrelid = {table.id} AND tgname NOT LIKE 'LOG %'"):
+            raise
+    return session.run(change(node, scope, split=True)[0]).rowcount
+
+
 def modify(scope: Scope, node: Change) -> int:
     session = scope.session
     sql, table = change(node, scope)
     admit(session, scope.uses)
-    count = session.run(sql).rowcount
+    count = _update(scope, node, sql, table) if node.verb == "update" else session.run(sql).rowcount
     if session.settings.identity_insert == table.id:
         follow_identity(session, table)
     return count

@@ -1,6 +1,7 @@
 """CREATE, ALTER and DROP of databases and schemas."""
 
 import re
+from contextlib import closing
 from typing import Any
 
 from ..cluster import TEMPLATE
@@ -28,7 +29,7 @@ def _options(session: Session, name: str) -> dict[str, Any] | None:
     return options
 
 
-def _alterable(session: Session, name: str) -> dict[str, Any]:
+def alterable(session: Session, name: str) -> dict[str, Any]:
     options = _options(session, name or session.database)
     if not options or not (
         session.is_sa or (options["name"] == session.database and permitted(session, 0, "ALTER"))
@@ -39,8 +40,14 @@ def _alterable(session: Session, name: str) -> dict[str, Any]:
     return options
 
 
-def _save(session: Session, options: dict[str, Any]) -> None:
+def save(session: Session, options: dict[str, Any]) -> None:
     session.run(f"COMMENT ON DATABASE {physical(options['name'])} IS {note(**options)}")
+
+
+def scalar_in(session: Session, name: str, sql: str) -> Any:
+    """Runs in another database, outside the session's transaction."""
+    with closing(session.cluster.connect(physical(name))) as other:
+        return next(iter(other.execute(sql.encode())), [None])[0]
 
 
 def create_database(session: Session, name: str, collation_name: str) -> None:
@@ -50,7 +57,7 @@ def create_database(session: Session, name: str, collation_name: str) -> None:
         raise SqlError(1801, f"Database '{name}' already exists. Choose a different database name.")
     options = {"name": name, "collation": collation(collation_name or DEFAULT_COLLATION).name}
     session.run(f"CREATE DATABASE {physical(name)} TEMPLATE {TEMPLATE} STRATEGY file_copy")
-    _save(session, options)
+    save(session, options)
 
 
 def drop_database(session: Session, name: str, if_exists: bool) -> None:
@@ -64,17 +71,17 @@ def drop_database(session: Session, name: str, if_exists: bool) -> None:
 
 
 def alter_database(session: Session, name: str, option: str, value: str, end_other_sessions: bool) -> None:
-    options = _alterable(session, name)
+    options = alterable(session, name)
     if value not in _OPTION_VALUES.get(option, (value,)):
         raise SqlError(102, f"Incorrect syntax near '{value}'.", 15)
     if end_other_sessions:
         others = f"datname = '{physical(options['name'])}' AND pid <> pg_backend_pid()"
         session.run(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
-    _save(session, options | {option: value})
+    save(session, options | {option: value})
 
 
 def modify_file(session: Session, name: str, changes: dict[str, str]) -> None:
-    options, file = _alterable(session, name), changes.get("name", "")
+    options, file = alterable(session, name), changes.get("name", "")
     if file not in (folded(options["name"]), folded(options["name"]) + "_log"):
         raise SqlError(5041, f"MODIFY FILE failed. File '{file}' does not exist.")
     for key in changes.keys() - {"name"}:
@@ -82,7 +89,7 @@ def modify_file(session: Session, name: str, changes: dict[str, str]) -> None:
         if key not in ("maxsize", "filegrowth") or not size:
             raise unsupported(f"{key.upper()} = {changes[key]}")
         options[f"{key} {file}"] = int(size[1]) * _KIB[size[2] or "mb"] // 8 if size[1] else -1
-    _save(session, options)
+    save(session, options)
 
 
 def create_schema(session: Session, name: str, owner: str) -> None:

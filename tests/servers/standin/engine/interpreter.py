@@ -17,16 +17,28 @@ from ..tds.requests import Argument
 from ..translate.conversions import literal
 from ..translate.expressions import condition, scalar
 from ..translate.scope import Scope
-from . import bulk, constraints, data, databases, modules, objects, procedures, security, tables
+from . import (
+    backups,
+    bulk,
+    capture,
+    constraints,
+    data,
+    databases,
+    modules,
+    objects,
+    procedures,
+    security,
+    tables,
+    tracking,
+)
 from .access import require_writable
 from .session import Session
 
 # Each takes the session and the parts of its statement.
 _DEFINITIONS: dict[str, Callable[..., None]] = {
     "create table": tables.create_table,
-    "add to table": tables.add_to_table,
-    "alter column": tables.alter_column,
-    "drop column": tables.drop_column,
+    "alter table": capture.alter_table,
+    "track table": tracking.set_for_table,
     "create index": constraints.create_index,
     "truncate": objects.truncate,
     "drop relation": objects.drop_relation,
@@ -47,6 +59,9 @@ _DEFINITIONS: dict[str, Callable[..., None]] = {
 _OUTSIDE_TRANSACTIONS: dict[str, Callable[..., None]] = {
     "create database": databases.create_database,
     "alter database": databases.alter_database,
+    "track database": tracking.set_for_database,
+    "backup": backups.backup,
+    "restore": backups.restore,
     "modify file": databases.modify_file,
     "drop database": databases.drop_database,
 }

@@ -80,7 +80,11 @@ def truncate(session: Session, path: Path) -> None:
             4712,
             f"Cannot truncate table '{table.name}' because a FOREIGN KEY references it.",
         )
-    session.run(f"TRUNCATE {table.sql} RESTART IDENTITY")
+    if session.scalar(f"SELECT sys.is_captured({table.id})"):
+        raise SqlError(
+            4711, f"Cannot truncate table '{table.name}' because it is enabled for Change Data Capture."
+        )
+    session.run(f"TRUNCATE {table.sql} RESTART IDENTITY; CALL sys.reset_tracking({table.id})")
 
 
 def cannot_drop(what: str, name: str) -> SqlError:
@@ -111,4 +115,4 @@ def drop_relation(session: Session, what: str, paths: list[Path], if_exists: boo
         bound = "SELECT 1 FROM sys.sql_expression_dependencies WHERE is_schema_bound_reference = 1"
         if session.scalar(f"{bound} AND referenced_id = {table.id}"):
             raise SqlError(3729, f"Cannot DROP '{table.name}' because it is being referenced by a view.")
-        session.run(f"DROP {what} {'IF EXISTS' * if_exists} {table.sql}")
+        session.run(f"DROP {what} {'IF EXISTS' * if_exists} {table.sql}; CALL sys.forget_table({table.id})")

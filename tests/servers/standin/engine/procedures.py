@@ -1,6 +1,7 @@
 """System procedures that run no T-SQL of their own. Each returns its status."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ..collations import collation
@@ -10,6 +11,7 @@ from ..sqltypes import INT, SYSNAME, Value, sql_type
 from ..syntax.tokens import Tokens
 from ..tds import reply
 from ..tds.requests import Argument
+from . import capture, capture_jobs, tracking
 from .catalog import find_table
 from .session import Session
 
@@ -113,6 +115,18 @@ def _table_collations(session: Session, name: str) -> int:
     return 0
 
 
+def _atomic(procedure: Callable[..., None], **parameters: Any) -> tuple[Callable[..., int], dict[str, Any]]:
+    """An entry for a procedure that is one statement and fails only by raising."""
+
+    def run(session: Session, *arguments: Any) -> int:
+        with session.statement():
+            procedure(session, *arguments)
+        return 0
+
+    return run, {f"@{name}": default for name, default in parameters.items()}
+
+
+_JOB_SETTINGS = dict.fromkeys(capture_jobs.JOB_SETTINGS)
 # Each procedure with its parameters' defaults; `...` means that there is none.
 _PROCEDURES: dict[str, tuple[Callable[..., int], dict[str, Any]]] = {
     "sp_getapplock": (
@@ -131,4 +145,37 @@ _PROCEDURES: dict[str, tuple[Callable[..., int], dict[str, Any]]] = {
     ),
     "sp_flush_log": (lambda _: 0, {}),  # No commit here is delayed.
     "sp_tablecollations_100": (_table_collations, {"@object": ...}),
+    "sp_cdc_enable_db": _atomic(capture.enable_database),
+    "sp_cdc_disable_db": _atomic(capture.disable_database),
+    "sp_cdc_enable_table": _atomic(
+        capture.enable_table,
+        source_schema=...,
+        source_name=...,
+        capture_instance=None,
+        supports_net_changes=None,
+        role_name=...,
+        index_name=None,
+        captured_column_list=None,
+        filegroup_name=None,
+        allow_partition_switch=1,
+    ),
+    "sp_cdc_disable_table": _atomic(
+        capture.disable_table, source_schema=..., source_name=..., capture_instance=...
+    ),
+    "sp_cdc_add_job": _atomic(capture_jobs.add_job, job_type=..., start_job=1, **_JOB_SETTINGS),
+    "sp_cdc_drop_job": _atomic(capture_jobs.drop_job, job_type=...),
+    "sp_cdc_change_job": _atomic(capture_jobs.change_job, job_type="capture", **_JOB_SETTINGS),
+    "sp_cdc_start_job": _atomic(partial(capture_jobs.switch_job, True), job_type="capture"),
+    "sp_cdc_stop_job": _atomic(partial(capture_jobs.switch_job, False), job_type="capture"),
+    "sp_cdc_scan": _atomic(capture_jobs.scan, maxtrans=500, maxscans=10, continuous=0, pollinginterval=0),
+    "sp_cdc_cleanup_change_table": _atomic(
+        capture_jobs.clean_change_table, capture_instance=..., low_water_mark=..., threshold=5000
+    ),
+    "sp_cdc_help_jobs": _atomic(capture_jobs.help_jobs),
+    "sp_cdc_help_change_data_capture": _atomic(
+        capture_jobs.help_instances, source_schema=None, source_name=None
+    ),
+    "sp_cdc_get_captured_columns": _atomic(capture_jobs.help_columns, capture_instance=...),
+    "sp_cdc_get_ddl_history": _atomic(capture_jobs.help_history, capture_instance=...),
+    "sp_flush_ct_internal_table_on_demand": _atomic(tracking.clean, tabletoclean=...),
 }

@@ -16,6 +16,7 @@ _ON_OBJECTS = {
     "ALTER",
     "CONTROL",
     "VIEW DEFINITION",
+    "VIEW CHANGE TRACKING",
     "EXECUTE",
 }
 _ON_DATABASE = {

@@ -36,6 +36,9 @@ CREATE VIEW sys.all_databases AS
 SELECT d.oid, datname, CASE WHEN description LIKE '{%' THEN description::jsonb END AS note
 FROM pg_database d JOIN pg_shdescription ON objoid = d.oid WHERE description LIKE '{%';
 
+CREATE FUNCTION sys.database_note() RETURNS jsonb STABLE
+RETURN (SELECT note FROM sys.all_databases WHERE datname = current_database());
+
 CREATE VIEW sys.databases AS SELECT
   (note->>'name')::sys.sysname AS name,
   CASE note->>'name' WHEN 'master' THEN 1 ELSE oid::int END AS database_id,
@@ -47,7 +50,13 @@ CREATE VIEW sys.databases AS SELECT
   upper(coalesce(note->>'delayed_durability', 'disabled'))::sys."nvarchar(60)" AS delayed_durability_desc,
   CASE note->>'recovery' WHEN 'simple' THEN 3 WHEN 'bulk_logged' THEN 2 ELSE 1 END::sys.tinyint AS recovery_model,
   upper(coalesce(note->>'recovery', 'full'))::sys."nvarchar(60)" AS recovery_model_desc,
-  sys.flag(note->>'updates' = 'read_only') AS is_read_only
+  sys.flag(note->>'updates' = 'read_only') AS is_read_only, sys.flag(note->'cdc' = 'true') AS is_cdc_enabled
+FROM sys.all_databases;
+
+CREATE DOMAIN sys.uniqueidentifier AS uuid;
+CREATE VIEW sys.database_recovery_status AS SELECT
+  CASE note->>'name' WHEN 'master' THEN 1 ELSE oid::int END AS database_id,
+  coalesce(note->>'fork', md5(oid::text))::sys.uniqueidentifier AS recovery_fork_guid
 FROM sys.all_databases;
 
 -- The data file is as large as the PostgreSQL database. There is no log to measure, so its size is fixed.
@@ -66,7 +75,9 @@ SELECT (note->>'name')::sys.sysname AS name, oid::int AS schema_id FROM pg_names
 
 CREATE VIEW sys.objects AS SELECT
   name::sys.sysname, object_id::int, relnamespace::int AS schema_id, parent::int AS parent_object_id,
-  type::sys."char(2)", 0::sys.bit AS is_ms_shipped
+  type::sys."char(2)",
+  sys.flag(relnamespace = (SELECT to_regnamespace(sys.physical('cdc')) WHERE sys.database_note()->'cdc' = 'true'))
+    AS is_ms_shipped
 FROM (
   SELECT note->>'name', id, 0::oid, CASE relkind WHEN 'r' THEN 'U ' ELSE 'V ' END, relnamespace, note
   FROM sys.relations
@@ -84,10 +95,15 @@ FROM (
 
 CREATE VIEW sys.views AS SELECT * FROM sys.objects WHERE type = 'V ';
 
+CREATE FUNCTION sys.is_captured(id int) RETURNS bool STABLE LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN EXISTS (SELECT FROM sys.cdc_change_tables WHERE source_object_id = id);
+END $$;
+
 CREATE VIEW sys.tables AS SELECT *,
   0::sys.bit AS is_replicated, 0::sys.bit AS is_published, 0::sys.bit AS is_merge_published,
-  0::sys.bit AS is_tracked_by_cdc, 0::sys.tinyint AS temporal_type, 0::sys.bit AS is_memory_optimized,
-  0::sys.bit AS is_external
+  sys.flag(sys.is_captured(object_id)) AS is_tracked_by_cdc, 0::sys.tinyint AS temporal_type,
+  0::sys.bit AS is_memory_optimized, 0::sys.bit AS is_external
 FROM sys.objects WHERE type = 'U ';
 
 -- cluster.py fills these two from collations.py and sqltypes.py.
@@ -185,9 +201,6 @@ SELECT -id::int AS object_id, (note->'policy'->>'name')::sys.sysname AS name, 1:
 FROM sys.relations WHERE note ? 'policy' AND sys.permitted(relnamespace, 'VIEW DEFINITION');
 CREATE VIEW sys.security_predicates AS
 SELECT object_id, -object_id AS target_object_id, 0 AS predicate_type FROM sys.security_policies;
-
--- No statement here can turn it on.
-CREATE TABLE sys.change_tracking_tables (object_id int NOT NULL);
 
 -- The physical names in `name`, `schema.name` or `database.schema.name`, last part first.
 CREATE FUNCTION sys.name_parts(path text) RETURNS name[] IMMUTABLE BEGIN ATOMIC

@@ -58,17 +58,15 @@ class DefinitionParser(QueryParser):
         return ("create index", path, name, keys, unique, 1 if clustered else 2, condition)
 
     def alter(self) -> Node:
-        what = self.expect("table", "database", "role")
+        start, what = self.position - 1, self.expect("table", "database", "role")
         if what == "role":
             return ("add member", self.name(), self.expect("add member") and self.name())
         if what == "database":
             return self._alter_database("" if self.accept("current") else self.name())
         path = self.path()
         self.accept("with check")
-        if self.accept("add"):
-            return ("add to table", path, *self._table_elements())
-        if self.accept("alter column"):
-            return ("alter column", path, self._column([]))
+        if switch := self.accept("enable change_tracking", "disable change_tracking"):
+            return ("track table", path, switch.startswith("enable"), self._options())
         if switch := self.accept("enable trigger", "disable trigger"):
             return (
                 "switch trigger",
@@ -76,12 +74,41 @@ class DefinitionParser(QueryParser):
                 "" if self.accept("all") else self.name(),
                 switch == "enable trigger",
             )
-        return (self.expect("drop column"), path, self.listed(self.name))
+        alteration: Node
+        if self.accept("add"):
+            alteration = ("add to table", path, *self._table_elements())
+        elif self.accept("alter column"):
+            alteration = ("alter column", path, self._column([]))
+        else:
+            alteration = (self.expect("drop column"), path, self.listed(self.name))
+        return ("alter table", self.text_since(start), alteration)
+
+    def _tracking_setting(self) -> dict[str, object]:
+        if self.accept("auto_cleanup ="):
+            return {"auto_cleanup": self.expect("on", "off")}
+        self.expect("change_retention =")
+        return {"period": self.integer(), "unit": self.expect("minutes", "hours", "days")}
+
+    def backup(self, verb: str) -> Node:
+        """Also RESTORE."""
+        _, name, _ = self.expect("database"), self.name(), self.expect("to" if verb == "backup" else "from")
+        file = self.expect("disk =") and self.take("string", "unicode").text
+        known = ("init", "format", "copy_only") if verb == "backup" else ("replace", "keep_cdc", "recovery")
+        return (verb, name, file, self.listed(lambda: self.expect(*known)) if self.accept("with") else [])
 
     def _alter_database(self, name: str) -> Node:
         if self.accept("modify file"):
             return ("modify file", name, dict(self.enclosed_list(self._option)))
         self.expect("set")
+        if self.accept("change_tracking"):
+            switch = "" if self.sees("(") else self.expect("=") and self.expect("on", "off")
+            settings = self.enclosed_list(self._tracking_setting) if self.sees("(") else []
+            return (
+                "track database",
+                name,
+                switch,
+                {k: v for setting in settings for k, v in setting.items()},
+            )
         if word := self.accept("single_user", "multi_user", "read_only", "read_write"):
             option = ("access" if word.endswith("user") else "updates", word)
         else:

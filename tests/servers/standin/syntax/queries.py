@@ -10,7 +10,7 @@ from .tree import Node, Ordering, Query, Select
 _CONDITIONS = ("and", "or", "not", "compare", "is null", "like", "in", "in query", "exists")
 _HINTS = (
     *("nolock", "readuncommitted", "readcommitted", "readcommittedlock", "repeatableread", "serializable"),
-    *("holdlock", "tablock", "tablockx", "rowlock", "paglock"),
+    *("holdlock", "tablock", "tablockx", "rowlock", "paglock", "updlock"),
 )
 _JOINS = {
     "join": "INNER",
@@ -18,6 +18,7 @@ _JOINS = {
     "cross join": "CROSS",
     "cross apply": "CROSS APPLY",
     "left join": "LEFT",
+    "left outer join": "LEFT",
 }
 
 
@@ -125,6 +126,10 @@ class QueryParser(Tokens):
             return node
         if token.kind == "word" and self.peek(1).key == "(" and (self.sees_name() or token.key == "coalesce"):
             return self._call()
+        if self.sees("sys .") and self.peek(3).key == "(":
+            self.expect("sys .")
+            _, name, arguments = self._call()
+            return ("call", f"sys.{name}", arguments)
         path = self.path()
         if path[0].lower() in CLR_TYPES and self.accept("::"):
             return ("call", f"{path[0]}::{self.name()}".lower(), self.enclosed_list(self.scalar))
@@ -244,7 +249,26 @@ class QueryParser(Tokens):
             node = ("join", _JOINS[join], node, right, condition)
         return node
 
+    def _changetable(self) -> Node:
+        changes, path, _ = self.expect("changes", "version") == "changes", self.path(), self.expect(",")
+        since, key = None, []
+        if changes:
+            since = ("null",) if self.accept("null") else self.take("number", "variable")[:2]
+        else:
+            names, _, values = (
+                self.enclosed_list(self.name),
+                self.expect(","),
+                self.enclosed_list(self.scalar),
+            )
+            key = list(zip(names, values, strict=False))
+        self.expect(")")
+        if not (alias := self._alias()):
+            raise SqlError(22104, "A table returned by the CHANGETABLE function must be aliased.")
+        return ("changetable", path, since, key, alias)
+
     def _source(self) -> Node:
+        if self.accept("changetable ("):
+            return self._changetable()
         if self.accept("("):
             body = self.subquery()
             self.expect(")")

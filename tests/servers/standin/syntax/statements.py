@@ -96,6 +96,8 @@ class StatementParser(DefinitionParser):
                 return self.drop()
             case "grant" | "revoke" | "deny":
                 return self.grant(verb)
+            case "backup" | "restore":
+                return self.backup(verb)
             case "truncate":
                 return ("truncate", self.expect("table") and self.path())
             case "enable" | "disable":

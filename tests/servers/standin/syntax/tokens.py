@@ -39,6 +39,7 @@ class Token(NamedTuple):
     kind: str
     text: str  # Without quotes.
     key: str  # Of words and symbols, the text in lower case; otherwise empty.
+    span: tuple[int, int] = (0, 0)
 
 
 def _tokens(sql: str) -> list[Token]:
@@ -52,7 +53,7 @@ def _tokens(sql: str) -> list[Token]:
         if kind == "quoted" and not text:
             raise SqlError(1038, "An object or column name is missing or empty.", 15)
         if kind != "space":
-            tokens.append(Token(kind, text, text.lower() if kind in ("word", "symbol") else ""))
+            tokens.append(Token(kind, text, text.lower() if kind in ("word", "symbol") else "", match.span()))
     return tokens
 
 
@@ -72,6 +73,9 @@ class Tokens:
             raise self.error()
         self.position += 1
         return token
+
+    def text_since(self, position: int) -> str:
+        return self.source[self._tokens[position].span[0] : self.peek(-1).span[1]]
 
     def sees(self, phrase: str) -> bool:
         return all(self.peek(ahead).key == key for ahead, key in enumerate(phrase.split()))

@@ -10,8 +10,8 @@ from .expressions import condition, scalar
 from .scope import Scope
 
 
-def change(node: Change, scope: Scope) -> tuple[str, Table]:
-    """The statement, and the table that it changes."""
+def change(node: Change, scope: Scope, split: bool = False) -> tuple[str, Table]:
+    """The statement, and the table that it changes. `split` makes an UPDATE a delete and an insert."""
     scope = scope.nested()
     table = require_table(scope.session, node.target)
     if table.is_view or table.is_system:
@@ -29,6 +29,12 @@ def change(node: Change, scope: Scope) -> tuple[str, Table]:
     values = _stored(node.rows[0], columns, scope) if columns else []
     if not columns:
         return f"DELETE FROM {table.sql} {target.alias}{where}", table
+    if split:
+        row = {c.sql: c.sql for c in table.columns if not c.computed}
+        row |= {column.sql: value for column, value in zip(columns, values, strict=True)}
+        gone = f"DELETE FROM {table.sql} {target.alias}{where} RETURNING {', '.join(row.values())}"
+        insert = f"INSERT INTO {table.sql} ({', '.join(row)}) SELECT * FROM gone"
+        return f"WITH gone AS ({gone}) {insert} WHERE (SELECT count(*) FROM gone) > 0", table
     assignments = ", ".join(f"{column.sql} = {value}" for column, value in zip(columns, values, strict=True))
     return f"UPDATE {table.sql} {target.alias} SET {assignments}{where}", table
 

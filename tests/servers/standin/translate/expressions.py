@@ -198,7 +198,9 @@ def _aggregate(name: str, arguments: list[Node], distinct: bool, scope: Scope) -
         return Value(f"(count({operand}))::{type.storage}", type)
     if type.name == "bit" or (name == "sum" and not type.is_number):
         raise _invalid_operand(type, name)
-    if type.family in ("binary", "guid"):
+    if type.family == "binary":
+        return Value(f"decode({name}(encode({value.sql}, 'hex') COLLATE \"C\"), 'hex')", type)
+    if type.family == "guid":
         raise unsupported(f"{name.upper()} of {type.name}")
     sql = f"{name}({operand})"
     if name == "sum":

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..collations import DEFAULT_COLLATION
 from ..engine.session import Session
 from ..errors import SqlError, unsupported
-from ..sqltypes import BIGINT, DAY, INT, MAX, MINUTE, SECOND, SYSNAME, SqlType, Value, sql_type
+from ..sqltypes import BIGINT, BIT, DAY, INT, MAX, MINUTE, SECOND, SYSNAME, SqlType, Value, sql_type
 from .conversions import (
     NULL,
     as_text,
@@ -31,6 +31,7 @@ _SERVER_PROPERTIES = {
 }
 _NOW = "sys.ticks(clock_timestamp()::timestamp)"
 _TEXT = sql_type("nvarchar", MAX)
+_LSN, _MASK, _DATETIME = sql_type("binary", 10), sql_type("varbinary", MAX), sql_type("datetime")
 
 
 class Template(NamedTuple):
@@ -49,6 +50,10 @@ def _lookup(column: str, view: str, key: str, type: SqlType, result: SqlType) ->
 _CASES = "".join(f" WHEN '{name}' THEN '{value}'" for name, value in _SERVER_PROPERTIES.items())
 _THIS_DATABASE = 'FROM sys.databases WHERE sys.physical(name::text COLLATE "C") = current_database()'
 _APPLOCKS = "FROM sys.applocks WHERE key = sys.applock_key({1})"
+_ORDINAL = (
+    "SELECT column_ordinal FROM sys.cdc_readable JOIN sys.cdc_captured_columns USING (object_id) "
+    "WHERE capture_instance = {0}::bpchar COLLATE sys.ci_as AND column_name = {1}::bpchar COLLATE sys.ci_as"
+)
 # By name and number of arguments.
 _TEMPLATES = {
     ("db_name", 0): Template(f"SELECT name {_THIS_DATABASE}", SYSNAME),
@@ -97,6 +102,36 @@ _TEMPLATES = {
         (_TEXT,) * 4,
     ),
     ("sysutcdatetime", 0): Template(_NOW, sql_type("datetime2")),
+    ("sysdatetime", 0): Template(_NOW, sql_type("datetime2")),
+    ("getdate", 0): Template("sys.getdate()", _DATETIME),
+    ("getutcdate", 0): Template("sys.getdate()", _DATETIME),
+    ("db_id", 1): _lookup("database_id", "databases", "name", _TEXT, INT),
+    ("columnproperty", 3): Template(
+        "SELECT column_id FROM sys.columns lookup WHERE lookup.object_id = {0} "
+        "AND lookup.name = {1}::bpchar COLLATE sys.ci_as AND lower({2}) = 'columnid'",
+        INT,
+        (INT, _TEXT, _TEXT),
+    ),
+    ("sys.fn_cdc_get_min_lsn", 1): Template("sys.min_lsn({0})", _LSN, (_TEXT,)),
+    ("sys.fn_cdc_get_max_lsn", 0): Template("sys.max_lsn()", _LSN),
+    ("sys.fn_cdc_increment_lsn", 1): Template("sys.lsn_plus({0}, 1)", _LSN, (_LSN,)),
+    ("sys.fn_cdc_decrement_lsn", 1): Template("sys.lsn_plus({0}, -1)", _LSN, (_LSN,)),
+    ("sys.fn_cdc_map_lsn_to_time", 1): _lookup(
+        "tran_end_time", "cdc_lsn_time_mapping", "start_lsn", _LSN, _DATETIME
+    ),
+    ("sys.fn_cdc_map_time_to_lsn", 2): Template("sys.time_to_lsn(lower({0}), {1})", _LSN, (_TEXT, _DATETIME)),
+    ("sys.fn_cdc_is_bit_set", 2): Template("sys.in_mask({0}, {1})", BIT, (INT, _MASK)),
+    ("sys.fn_cdc_get_column_ordinal", 2): Template(_ORDINAL, INT, (_TEXT, _TEXT)),
+    ("sys.fn_cdc_has_column_changed", 3): Template(
+        f"sys.in_mask(({_ORDINAL}), {{2}})", BIT, (_TEXT, _TEXT, _MASK)
+    ),
+    ("change_tracking_current_version", 0): Template("sys.current_version()", BIGINT),
+    ("change_tracking_min_valid_version", 1): _lookup(
+        "min_valid_version", "change_tracking_tables", "object_id", INT, BIGINT
+    ),
+    ("change_tracking_is_column_in_mask", 2): Template(
+        "coalesce(sys.in_mask({0}, {1}), 1)", INT, (INT, _MASK)
+    ),
     ("len", 1): Template("sys.byte_count(rtrim({0}), 1200) / 2", INT, (_TEXT,)),
     ("charindex", 2): Template("strpos({1}, {0})", INT, (_TEXT, _TEXT)),
     ("substring", 3): Template("substr({0}, {1}, {2})", _TEXT, (_TEXT, INT, INT)),
@@ -153,6 +188,11 @@ def call(name: str, arguments: list[Value], session: Session) -> Value:
                 parts[0].type, name="nvarchar" if parts[0].type.is_unicode else "varchar", length=MAX
             )
             return Value(f"(concat({', '.join(map(as_text, parts))})::bpchar{type.collate})", type, False)
+        case "upper" | "lower" | "rtrim" | "ltrim", [value]:
+            text = text_of(value)
+            type = replace(text.type, name="nvarchar" if text.type.is_unicode else "varchar")
+            sql = f'{name}({text.sql}::text COLLATE "und-x-icu")'
+            return Value(f"({sql}::bpchar{type.collate})", type, firmness=text.firmness)
         case "datalength", [value]:
             return _datalength(value)
     if (name, len(arguments)) in _TEMPLATES:

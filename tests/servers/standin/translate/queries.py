@@ -1,5 +1,6 @@
 """SELECT and its FROM clause. Result columns are called c0, c1 and so on in PostgreSQL."""
 
+import re
 import shutil
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from ..names import folded
 from ..sqltypes import BIGINT, INT, SYSNAME, SqlType, Value
 from ..syntax.statements import parse_batch
 from ..syntax.tree import Node, Ordering, Path, Query, Select
-from . import expressions
+from . import change_functions, expressions
 from .conversions import NULL, common_type, convert
 from .scope import Relation, Scope
 
@@ -111,7 +112,11 @@ def source(node: Node, scope: Scope) -> str:
             return _derived(query(body, scope), alias, scope)
         case ("function", path, arguments, alias):
             relation = _table_function(path, [expressions.scalar(value, scope) for value in arguments], scope)
-            return _derived(relation, alias, scope)
+            return _derived(relation, alias or path[-1], scope)
+        case ("changetable", path, since, key, alias):
+            values = [(name, expressions.scalar(value, scope)) for name, value in key]
+            since = since and expressions.scalar(since, scope)
+            return _derived(change_functions.changetable(path, since, values, scope), alias, scope)
     _, kind, left, right, on = node
     left_sql, middle, right_sql = source(left, scope), len(scope.sources), source(right, scope)
     test = expressions.condition(on, scope) if on else "true"
@@ -155,6 +160,8 @@ def _derived(relation: Relation, alias: str, scope: Scope) -> str:
 
 def _table_function(path: Path, arguments: list[Value], scope: Scope) -> Relation:
     match [*map(folded, path)], arguments:
+        case [*_, "cdc", name], [_, _, _] if found := re.fullmatch("fn_cdc_get_(all|net)_changes_(.+)", name):
+            return change_functions.captured_changes(found[1], found[2], arguments, scope)
         case ["sys", "dm_os_volume_stats"], [database, file]:
             if not scope.session.is_sa:
                 raise SqlError(
