@@ -57,7 +57,7 @@ TableShape shapeWith(const std::vector<std::pair<std::string, ColumnType>>& colu
   SourceTable table{.design = {.key = {columns[0].first}, .keyIsUnique = true}};
   for (const auto& [name, type] : columns) table.columns.push_back({name, "", type});
   Problems problems;
-  TableShape shape = shapeOf({}, load, table, problems);
+  TableShape shape = shapeOf({}, load, table, false, problems);
   EXPECT_TRUE(problems.empty());
   return shape;
 }
