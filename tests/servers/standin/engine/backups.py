@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from typing import Any
 
 from ..errors import SqlError, unsupported
 from ..names import folded, physical, quoted
@@ -13,6 +14,11 @@ def _copy_name(session: Session, file: str) -> str:
     if not session.is_sa:
         raise SqlError(262, "BACKUP DATABASE permission denied.", 14)
     return f"backup{physical(file)}"
+
+
+def _id_and_note(session: Session, stored: str) -> tuple[int, dict[str, Any]]:
+    query = "SELECT oid, shobj_description(oid, 'pg_database')::jsonb FROM pg_database"
+    return session.run(f"{query} WHERE datname = '{stored}'").fetchone() or (0, {})
 
 
 def backup(session: Session, name: str, file: str, _options: list[str]) -> None:
@@ -29,9 +35,7 @@ def backup(session: Session, name: str, file: str, _options: list[str]) -> None:
 def restore(session: Session, name: str, file: str, options: list[str]) -> None:
     """The database gets a new recovery fork. Its id and its jobs, which are not in a backup, stay."""
     copy = _copy_name(session, file)
-    query = "SELECT oid, shobj_description(oid, 'pg_database')::jsonb FROM pg_database WHERE datname = '{}'"
-    _, saved = session.run(query.format(copy)).fetchone() or (0, {})
-    id, replaced = session.run(query.format(physical(name))).fetchone() or (0, {})
+    (_, saved), (id, replaced) = _id_and_note(session, copy), _id_and_note(session, physical(name))
     if not saved:
         raise SqlError(3201, f"Cannot open backup device '{file}'.")
     if folded(name) == folded(session.database):

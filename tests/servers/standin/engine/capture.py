@@ -74,7 +74,8 @@ def disable_database(session: Session) -> None:
     if session.database_options().get("cdc"):
         session.run(
             f"CALL sys.hold_scans(); DROP SCHEMA {physical('cdc')} CASCADE;"
-            "DELETE FROM sys.cdc_change_tables; DELETE FROM sys.cdc_lsn_time_mapping; DELETE FROM sys.cdc_scans"
+            "DELETE FROM sys.cdc_change_tables; DELETE FROM sys.cdc_lsn_time_mapping;"
+            "DELETE FROM sys.cdc_scans"
         )
         databases.save(session, session.database_options() | {"cdc": False, "jobs": {}})
 

@@ -40,7 +40,7 @@ def run_agent(cluster: Cluster) -> None:
             for name, job in jobs.items():
                 if name not in scanned or time.monotonic() - scanned[name] >= job["pollinginterval"]:
                     most = job["maxtrans"] * job["maxscans"]
-                    with suppress(psycopg.OperationalError), closing(cluster.connect(name)) as database:
+                    with suppress(psycopg.Error), closing(cluster.connect(name)) as database:
                         database.execute(f"SET lock_timeout = 1000; CALL sys.scan_log(true, {most})".encode())
                     scanned[name] = time.monotonic()
 
