@@ -21,7 +21,8 @@ SOAK = [
     for variant in VARIANTS
     for kind in (KINDS if route in RING.values() and variant == "window" else ("cut", "kill"))
 ]
-every_route = pytest.mark.parametrize("route", ROUTES, ids=str)
+# One variant a route, so that each source and each target has all three.
+QUICK = [(route, list(VARIANTS)[(index + index // 3) % 3]) for index, route in enumerate(ROUTES)]
 
 
 def inject_all(sweep: Sweep, faults: list[tuple[str, Position]], record: Record) -> None:
@@ -63,16 +64,12 @@ def test_the_sweep_notices_a_load_that_is_not_atomic(scene: Scene, new_proxy) ->
         Sweep(scene, VARIANTS["full"])
 
 
-@every_route
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize(("route", "variant"), QUICK, ids=str)
 def test_a_share_of_the_faults(scene: Scene, record_property: Record, request, variant: str) -> None:
     sweep = Sweep(scene, VARIANTS[variant])
     pick = random.Random(request.node.name).choice
-    faults = [
-        ("cut", pick(writes(sweep))),
-        ("kill", pick(writes(sweep))),
-        (pick(KINDS), pick(sweep.positions)),
-    ]
+    faults = [(kind, pick(writes(sweep))) for kind in ("cut", "kill", "kill")]
+    faults.append((pick(KINDS), pick(sweep.positions)))
     inject_all(sweep, faults, record_property)
 
 
