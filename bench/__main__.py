@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from bench import compare, extract, load, tables
+from bench import binlog, cdc, compare, extract, load, tables
 from bench.contest import Method
 from bench.datasets import DATASETS, NARROW
 from bench.measure import CommandFailed
@@ -14,7 +14,14 @@ from tests.e2e.support.mariadb import MariaDb
 from tests.e2e.support.sql_server import Flavour, SqlServer
 from tests.servers.local import CLICKHOUSE, MARIADB_TARGET, MSSQL
 
-BENCHMARKS = {"load": load, "extract": extract, "compare": compare, "tables": tables}
+BENCHMARKS = {
+    "load": load,
+    "extract": extract,
+    "compare": compare,
+    "tables": tables,
+    "cdc": cdc,
+    "binlog": binlog,
+}
 STAND_IN_SCALE = 0.1
 
 
