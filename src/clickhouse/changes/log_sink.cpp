@@ -213,7 +213,6 @@ class LogSink : public StreamSink {
   }
   std::string proofOfBuffer() const override { return firstRow_; }
   std::string sealStage(Link& link) override { return proofOf(link, stage(link)); }
-  void afterCommit(Link& /*link*/) override {}
 
   Layout layout_;
   TableName snapshot_;

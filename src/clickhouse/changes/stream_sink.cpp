@@ -11,6 +11,8 @@
 namespace waybill::clickhouse {
 namespace {
 
+constexpr uint64_t kAttachesPerWakeUp = 4;
+
 std::optional<std::string> textOf(const BoundCheckpoint& checkpoint) {
   return checkpoint.tableUuid.empty() ? std::nullopt : std::optional(checkpoint.text);
 }
@@ -43,7 +45,7 @@ bool StreamSink::admit(Link& link, Problems& problems) {
   if (found.empty()) {
     checkAccess(link, {options_.table},
                 fmt::format("SELECT, INSERT, CREATE TABLE, CREATE VIEW, DROP TABLE, DROP VIEW, TRUNCATE, "
-                            "OPTIMIZE, ALTER SETTINGS ON {}.*",
+                            "OPTIMIZE, ALTER SETTINGS, SYSTEM TTL MERGES ON {}.*",
                             quoteName(options_.table.schema)),
                 found);
   }
@@ -183,7 +185,12 @@ void StreamSink::attach(Link& link, const TableName& stage, const std::string& p
   if (!proof.empty()) claim_.execute(link, attachStatement(rows_.value().name, stage));
   current_ = next;
   // From here on the stage may hold part of another batch.
-  if (!proof.empty()) confirm(link);
+  if (proof.empty()) return;
+  confirm(link);
+  // Unlike an INSERT, an ATTACH leaves an idle table's merges asleep, for up to ten minutes. This wakes them,
+  // and does not undo a SYSTEM STOP MERGES.
+  if (++attached_ % kAttachesPerWakeUp == 0)
+    link.execute({"SYSTEM START TTL MERGES " + quoteTable(rows_.value().name)});
 }
 
 void StreamSink::spill() {

@@ -33,7 +33,7 @@ class StreamSink : public ChangeSink {
   /// Readies the stage for its ATTACH, and gives its proof. Empty if it has no rows.
   virtual std::string sealStage(Link& link) = 0;
   virtual void afterClaim(Link& /*link*/, const Sighting& /*sighting*/) {}
-  virtual void afterCommit(Link& link) = 0;
+  virtual void afterCommit(Link& /*link*/) {}
 
   Link connect() const { return {pool_, cancellation_}; }
   /// Runs `step` with a connection, and explains a failure that comes from a lost claim.
@@ -78,6 +78,7 @@ class StreamSink : public ChangeSink {
   ClientPool& pool_;
   const Cancellation& cancellation_;
   uint64_t sequence_ = 0;
+  uint64_t attached_ = 0;
   std::optional<TableName> stage_;
   bool hasSpilled_ = false;
   bool isAdmitted_ = false;

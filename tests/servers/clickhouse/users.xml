@@ -37,6 +37,21 @@
       <password from_env="CLICKHOUSE_TEST_PASSWORD"/>
       <databases><admission><guarded><filter>n &lt; 10</filter></guarded></admission></databases>
     </policed>
+    <!-- The grants that docs/mirrors.md lists, and a reader of mirrors who has only their names. -->
+    <replicator>
+      <password from_env="CLICKHOUSE_TEST_PASSWORD"/>
+      <grants>
+        <query>GRANT SELECT, INSERT, CREATE TABLE, CREATE VIEW, DROP TABLE, DROP VIEW, TRUNCATE, OPTIMIZE, ALTER SETTINGS, SYSTEM TTL MERGES ON waybill_*.*</query>
+        <query>GRANT SELECT, INSERT, CREATE TABLE, DROP TABLE, ALTER DELETE, ALTER SETTINGS, CREATE DATABASE ON waybill.*</query>
+        <query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree, TABLE ENGINE ON AggregatingMergeTree</query>
+        <query>GRANT SELECT ON system.parts, SELECT ON system.mutations</query>
+        <query>GRANT SELECT ON system.processes, SELECT ON system.asynchronous_inserts</query>
+      </grants>
+    </replicator>
+    <mirror_reader>
+      <password from_env="CLICKHOUSE_TEST_PASSWORD"/><profile>read_only</profile>
+      <grants><query>GRANT SELECT ON mirrors.shared_*</query></grants>
+    </mirror_reader>
     <least_privileged>
       <password from_env="CLICKHOUSE_TEST_PASSWORD"/>
       <grants><query>GRANT SELECT ON admission.numbers</query></grants>
