@@ -66,10 +66,10 @@ std::string createTable(const MirrorDesign& design, const TableName& name, std::
   columns +=
       design.key.empty()
           ? fmt::format(
-                "  {} SimpleAggregateFunction(max, UInt64) DEFAULT 0,\n"
+                "  {} SimpleAggregateFunction(max, Int64) DEFAULT 0,\n"
                 "  {} SimpleAggregateFunction(sum, Int64) DEFAULT 1,\n  {} FixedString(16) DEFAULT {}",
                 MirrorDesign::kVersion, kCopies, kHash, hashOf(design))
-          : fmt::format("  {} UInt64 DEFAULT 0,\n  {} UInt8 DEFAULT 0", MirrorDesign::kVersion, kDeleted);
+          : fmt::format("  {} Int64 DEFAULT 0,\n  {} UInt8 DEFAULT 0", MirrorDesign::kVersion, kDeleted);
   const bool isPartitioned = !design.partitionKey.empty();
   return fmt::format(
       "CREATE TABLE {} (\n{},\n  INDEX by_version {} TYPE minmax GRANULARITY 16\n)\nENGINE = {}{}\n"
@@ -137,7 +137,7 @@ std::vector<Layout::Staged> MirrorDesign::sentColumns(const Profile& profile) co
   const auto add = [&](std::string_view name, const std::string& type) {
     sent.push_back({std::string(name), type, parseTargetType(type, profile).value()});
   };
-  add(kVersion, "UInt64");
+  add(kVersion, "Int64");
   key.empty() ? add(kCopies, "Int64") : add(kDeleted, "UInt8");
   return sent;
 }
@@ -195,7 +195,7 @@ Query MirrorDesign::placeChanges(const TableName& stage, const TableName& inlet,
   Query query{.sql = fmt::format(
                   "INSERT INTO {stage} ({names}, {version}, {deleted}) "
                   "SELECT {names}, {version}, {deleted} FROM {inlet} FINAL WHERE {deleted} = 0 UNION ALL "
-                  "SELECT {names}, toUInt64({tombstone}), toUInt8(1) FROM {generation} FINAL "
+                  "SELECT {names}, toInt64({tombstone}), toUInt8(1) FROM {generation} FINAL "
                   "WHERE {deleted} = 0 AND ({key}) IN (SELECT {key} FROM {inlet})",
                   fmt::arg("stage", quoteTable(stage)), fmt::arg("inlet", quoteTable(inlet)),
                   fmt::arg("generation", quoteTable(generation)), fmt::arg("names", namesOf(*this, true)),

@@ -163,7 +163,7 @@ class MirrorSink : public StreamSink {
 
   /// A version goes only when a greater one takes its place.
   bool hasLanded(Link& link, const TableName& rows, const std::string& proof) override {
-    return !link.query({fmt::format("SELECT 1 FROM {} WHERE {} >= {{first:UInt64}} LIMIT 1", quoteTable(rows),
+    return !link.query({fmt::format("SELECT 1 FROM {} WHERE {} >= {{first:Int64}} LIMIT 1", quoteTable(rows),
                                     MirrorDesign::kVersion),
                         {{"first", proof}}})
                 .empty();
