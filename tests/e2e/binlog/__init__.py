@@ -1,0 +1,1 @@
+"""Replication from MariaDB's binary log."""
