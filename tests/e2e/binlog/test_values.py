@@ -171,7 +171,8 @@ def test_text_without_an_exact_unicode_form_stops_the_stream(streams: Streams, l
 def test_hidden_and_virtual_columns(streams: Streams, logged: MariaDb) -> None:
     logged.execute(
         "CREATE TABLE t (n INT, unseen INT INVISIBLE DEFAULT 7, twice INT AS (n * 2) VIRTUAL, note TEXT, "
-        "loud TEXT AS (UPPER(note)) VIRTUAL, kept INT AS (n + 1) STORED, UNIQUE (note), UNIQUE (n) USING HASH)",
+        "loud TEXT AS (UPPER(note)) VIRTUAL, kept INT AS (n + 1) STORED, "
+        "UNIQUE (note), UNIQUE (n) USING HASH)",
         "INSERT INTO t (n, note) VALUES (1, 'a'), (2, 'b'), (3, 'c')",
     )
     streams.run()
