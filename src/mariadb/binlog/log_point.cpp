@@ -57,6 +57,11 @@ bool GtidState::exceeds(const GtidState& other) const {
   });
 }
 
+bool GtidState::includes(const GtidState& other) const {
+  return std::ranges::all_of(other.last_,
+                             [&](const Gtid& gtid) { return std::ranges::count(last_, gtid) != 0; });
+}
+
 std::string GtidState::text() const {
   std::string list;
   for (const Gtid& gtid : last_) appendItem(list, gtid.text(), ",");

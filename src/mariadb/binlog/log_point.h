@@ -26,6 +26,8 @@ class GtidState {
   void advance(const Gtid& gtid);
   /// Whether it is further in some domain.
   bool exceeds(const GtidState& other) const;
+  /// Whether it has each GTID of `other`.
+  bool includes(const GtidState& other) const;
   std::string text() const;
   bool operator==(const GtidState&) const = default;
 

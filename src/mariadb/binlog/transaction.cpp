@@ -133,11 +133,7 @@ TransactionReader::Step TransactionReader::next(size_t maxHeldBytes) {
         point_.gtids.advance(transaction_.gtid);
         if (!ineffective_) step = Step::Transaction;
         break;
-      case EventType::GtidList:
-        if (events_.place() < point_.place) refuseLog("been reset or replaced");
-        point_.file = events_.file();
-        point_.gtids = stateOfList(event);
-        break;
+      case EventType::GtidList: enterFile(stateOfList(event)); break;
       case EventType::BinlogCheckpoint: break;
       case EventType::Incident: step = Step::Incident; break;
       case EventType::Heartbeat: return Step::Idle;
@@ -148,6 +144,21 @@ TransactionReader::Step TransactionReader::next(size_t maxHeldBytes) {
     point_.place = events_.place();
     return step;
   }
+}
+
+void TransactionReader::enterFile(GtidState gtids) {
+  const Place place = events_.place();
+  const bool isFirst = place.file == point_.place.file && point_.place.offset == kFirstEventOffset;
+  // FLUSH BINARY LOGS can make the server forget a domain.
+  const bool follows = place.file == point_.place.file + 1
+                           ? point_.gtids.includes(gtids)
+                           : place.file > point_.place.file && gtids == point_.gtids;
+  if (!isFirst && !follows) {
+    refuseLog(fmt::format("a gap between GTID {} and the start of {}, so it was reset or has lost a file",
+                          point_.gtids.text(), events_.file().name));
+  }
+  point_.file = events_.file();
+  point_.gtids = std::move(gtids);
 }
 
 void TransactionReader::begin(const Event& gtid) {

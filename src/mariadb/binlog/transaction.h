@@ -76,6 +76,7 @@ class TransactionReader {
   LogPoint pointBefore() const { return {point_.file, transaction_.start, gtidsBefore_}; }
 
  private:
+  void enterFile(GtidState gtids);
   void begin(const Event& gtid);
   bool readToEnd(size_t maxHeldBytes);
   bool takeQuery(const Event& event, size_t maxHeldBytes);

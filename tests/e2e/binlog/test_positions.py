@@ -107,6 +107,15 @@ def test_a_log_that_was_reset(started: Streams, logged: MariaDb, reset: str) -> 
     started.assert_stops("--resnapshot")
 
 
+def test_a_reset_under_a_follower(started: Streams, logged: MariaDb) -> None:
+    rotate(logged)
+    running = started.follow()
+    logged.execute(CHANGE)
+    started.await_equal(running)
+    logged.execute("RESET MASTER", CHANGE)
+    assert_says(running.wait(expect=1).stderr, "--resnapshot")
+
+
 def test_a_restored_server(started: Streams, logged: MariaDb, source_server: SourceServer) -> None:
     """Its log ends earlier, and then gives the same GTIDs to other transactions."""
     file = source_server.log_file(rotate(logged))

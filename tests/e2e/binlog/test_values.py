@@ -125,7 +125,7 @@ def test_random_values(streams: Streams, set_global: SetGlobal, current_temporal
     expected = streams.source.rows(f"SELECT {', '.join(f'CONCAT({c})' for c in columns)} FROM t ORDER BY id")
     stored = streams.target.rows(f"SELECT {', '.join(columns)} FROM t ORDER BY id")
     for index, (declared, _) in enumerate(columns.values()):
-        zone = "Z" if declared.startswith("TIMESTAMP") else ""
+        zone = "+00:00" if declared.startswith("TIMESTAMP") else ""
         assert [row[index] for row in stored] == [row[index] and row[index] + zone for row in expected], (
             declared
         )

@@ -108,6 +108,18 @@ TEST(Transaction, OneThatACrashCutShortDoesNotCount) {
   EXPECT_EQ(log.committed(), "b");
 }
 
+TEST(Transaction, AFileMustStartWhereTheLastEnded) {
+  const auto enter = [](const std::string& file, const std::string& list) {
+    Log log({gtid(1), kXid, rotateTo(file, 4), kDescription, eventOf(EventType::GtidList, fromHex(list))});
+    log.committed();
+    return log.reader.next(1000);
+  };
+  EXPECT_EQ(enter("log.000008", "01000000  00000000 01000000 0100000000000000"), Step::Moved);
+  EXPECT_THAT([&] { enter("log.000008", "01000000  00000000 01000000 0200000000000000"); }, failsWith("gap"));
+  EXPECT_THAT([&] { enter("log.000100", "00000000"); }, failsWith("gap"));
+  EXPECT_THAT([&] { enter("log.000007", "00000000"); }, failsWith("gap"));
+}
+
 TEST(Transaction, OnlyTheEndOfAnAlterInTwoPhasesCounts) {
   Log log({gtid(1, "21 02"), query("ALTER TABLE t"), gtid(2, "21 04"), query("ALTER TABLE t")});
   EXPECT_EQ(log.reader.next(1000), Step::Moved);
