@@ -30,7 +30,7 @@ class SourceServer:
         self._process.wait()
 
     def restart(self, *options: str) -> None:
-        """As after a crash. Sessions must `connection.ping(reconnect=True)`."""
+        """As after a crash. Sessions must `connection.connect()`."""
         self.kill()
         self.start(*options)
 

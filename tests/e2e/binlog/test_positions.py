@@ -29,7 +29,7 @@ def test_domains_rotation_and_a_crash(started: Streams, logged: MariaDb, source_
     started.assert_catches_up()
     logged.execute(CHANGE)
     source_server.restart()
-    logged.connection.ping(reconnect=True)
+    logged.connection.connect()
     logged.execute(CHANGE)
     report = started.run()["t"]
     assert (report["snapshots"], report["updates"]) == (0, 6)
@@ -125,7 +125,7 @@ def test_a_restored_server(started: Streams, logged: MariaDb, source_server: Sou
     source_server.kill()
     shutil.move(backup, file)
     source_server.start()
-    logged.connection.ping(reconnect=True)
+    logged.connection.connect()
     logged.execute(*[CHANGE] * 12)
     started.assert_stops("restored", "--resnapshot")
 

@@ -61,7 +61,7 @@ def test_settings_that_leave_changes_out(
 ) -> None:
     source_server.restart("--binlog-ignore-db=mysql", "--binlog-row-image=MINIMAL")
     try:
-        logged.connection.ping(reconnect=True)
+        logged.connection.connect()
         logged.execute("SET GLOBAL gtid_slave_pos = '55-2-9'")
         started.assert_stops("binlog_ignore_db", "binlog_row_image = FULL", "log_slave_updates", expect=2)
     finally:
