@@ -18,6 +18,17 @@ void LinkPool::put(std::unique_ptr<Link> link) {
   if (link->isReusable()) idle_.put(std::move(link));
 }
 
+void LinkPool::withLink(const Cancellation& cancellation, const std::function<void(Link&)>& work) {
+  std::unique_ptr<Link> link = take(endpoint_.timeout, cancellation);
+  try {
+    work(*link);
+  } catch (...) {
+    if (!link->connection().isOpen()) put(std::move(link));
+    throw;
+  }
+  put(std::move(link));
+}
+
 /// The mutex is not held while asking, since that wait could not be cancelled.
 template <class T, class Ask>
 T LinkPool::remembered(std::map<std::string, T>& answers, const std::string& question, const Ask& ask) {

@@ -27,6 +27,9 @@ class LinkPool {
   std::unique_ptr<Link> take(std::chrono::milliseconds lockTimeout, const Cancellation& cancellation);
   /// `link` may be null, and has no open transaction. It is closed unless it is as good as new.
   void put(std::unique_ptr<Link> link);
+  /// Lends a connection to `work`. If that fails, the connection may be left in a transaction or at another
+  /// isolation level, so it is not used again.
+  void withLink(const Cancellation& cancellation, const std::function<void(Link&)>& work);
 
   // These ask through `link` the first time.
 

@@ -103,6 +103,12 @@ Relation relationOfQuery(std::string_view query) {
           option < query.size() ? fmt::format(" {}\n", query.substr(option)) : ""};
 }
 
+std::vector<std::string> wordsOf(std::string_view sql) {
+  std::vector<std::string> words;
+  for (Token& token : tokensOf(sql)) words.push_back(std::move(token.text));
+  return words;
+}
+
 bool hasLooseHint(std::string_view sql) {
   return std::ranges::any_of(tokensOf(sql), [](const Token& token) {
     return token.text == "nolock" || token.text == "readuncommitted" || token.text == "readpast" ||

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace waybill::mssql {
 
@@ -18,6 +19,9 @@ struct Relation {
 /// Makes one SELECT a subquery. Drops final semicolons, and an ORDER BY that selects no rows.
 /// Throws ErrorKind::Usage for any other text.
 Relation relationOfQuery(std::string_view query);
+
+/// The words, quoted names, literals and signs of `sql`, in lower case and without its comments.
+std::vector<std::string> wordsOf(std::string_view sql);
 
 /// Whether `sql` has a hint that overrules the isolation level, so that it may miss or double rows.
 bool hasLooseHint(std::string_view sql);

@@ -1,5 +1,6 @@
 #include "mssql/server.h"
 
+#include "mssql/changes/change_sources.h"
 #include "mssql/sink.h"
 #include "mssql/source.h"
 #include "mssql/source_catalog.h"
@@ -38,6 +39,18 @@ class Database : public Server {
 
   std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) override {
     return makeSink(pool_, std::move(options), cancellation);
+  }
+
+  std::unique_ptr<ChangeSource> changeSource(const ChangeSourceOptions& options,
+                                             const Cancellation& cancellation) override {
+    if (options.backend == Backend::Binlog) return nullptr;
+    return (options.backend == Backend::Cdc ? changes::makeCaptureSource : changes::makeTrackingSource)(
+        pool_, options, cancellation);
+  }
+
+  std::unique_ptr<OffsetStore> offsetStore(const OffsetOptions& options,
+                                           const Cancellation& cancellation) override {
+    return changes::makeOffsetStore(pool_, options, cancellation);
   }
 
  private:

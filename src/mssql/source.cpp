@@ -43,14 +43,18 @@ struct Part {
 
 class Source : public TableSource {
  public:
-  Source(LinkPool& pool, SourceOptions options, const Cancellation& cancellation)
-      : pool_(pool), options_(std::move(options)), cancellation_(cancellation) {}
+  Source(LinkPool& pool, SourceOptions options, const Cancellation& cancellation,
+         std::vector<ColumnReading> derived)
+      : pool_(pool),
+        options_(std::move(options)),
+        cancellation_(cancellation),
+        derived_(std::move(derived)) {}
 
   std::optional<SourceTable> admit(Problems& problems) override {
     if (options_.final) problems.add("`final` is for a source in ClickHouse; remove it");
     std::optional<Findings> findings;
     try {
-      withLink(cancellation_, [&](Link& link) {
+      pool_.withLink(cancellation_, [&](Link& link) {
         database_ = pool_.database(link);
         if (options_.table.schema.empty()) options_.table.schema = database_.defaultSchema;
         findings = examine(link);
@@ -81,7 +85,7 @@ class Source : public TableSource {
         std::min<uint64_t>(request.maxConnections, request.maxBlockBytes / kBytesPerReader));
     std::vector<Part> parts{whole};
     if (admitted_.entry.isTable()) {
-      withLink(cancellation, [&](Link& link) {
+      pool_.withLink(cancellation, [&](Link& link) {
         if (!admitted_.concealment.seesPolicies)
           checkAllRowsAreVisible(link, admitted_.entry, options_.table,
                                  selectSql("COUNT_BIG(*) AS row_count", {}), cancellation);
@@ -94,7 +98,7 @@ class Source : public TableSource {
       readers.emplace_back(
           [this, part, columns = request.columns, room = request.maxBlockBytes / parts.size()](
               const EmitBatch& emit, const Cancellation& stop) {
-            withLink(stop, [&](Link& link) { readPart(link, part, columns, room, emit); });
+            pool_.withLink(stop, [&](Link& link) { readPart(link, part, columns, room, emit); });
           });
     }
     return readOnThreads(
@@ -104,18 +108,6 @@ class Source : public TableSource {
 
  private:
   std::string name() const { return options_.query.empty() ? options_.table.describe() : "source.query"; }
-
-  /// A connection that failed may be left at another isolation level, so it is not used again.
-  void withLink(const Cancellation& cancellation, const std::function<void(Link&)>& work) {
-    std::unique_ptr<Link> link = pool_.take(pool_.endpoint().timeout, cancellation);
-    try {
-      work(*link);
-    } catch (...) {
-      if (!link->connection().isOpen()) pool_.put(std::move(link));
-      throw;
-    }
-    pool_.put(std::move(link));
-  }
 
   std::optional<Findings> examine(Link& link) const {
     std::optional<SourceEntry> entry = options_.query.empty()
@@ -143,6 +135,8 @@ class Source : public TableSource {
       table.columns.push_back(reading.described);
       if (!reading.note.empty()) table.notes.push_back(reading.note);
     }
+    for (const ColumnReading& reading : derived_)
+      table.columns.push_back(readings_.emplace_back(reading).described);
     return table;
   }
 
@@ -221,7 +215,7 @@ class Source : public TableSource {
 
   void checkUnchanged(const Cancellation& cancellation) {
     std::optional<Findings> now;
-    withLink(cancellation, [&](Link& link) {
+    pool_.withLink(cancellation, [&](Link& link) {
       now = examine(link);
       // A server would itself refuse SNAPSHOT once that is switched off, but says nothing about these.
       if (!database_.allowsSnapshots || database_.readOnly || database_.readableReplica)
@@ -249,6 +243,7 @@ class Source : public TableSource {
   LinkPool& pool_;
   SourceOptions options_;
   const Cancellation& cancellation_;
+  const std::vector<ColumnReading> derived_;
   DatabaseInfo database_;
   Findings admitted_;
   Isolation isolation_;
@@ -258,8 +253,9 @@ class Source : public TableSource {
 }  // namespace
 
 std::unique_ptr<TableSource> makeSource(LinkPool& pool, SourceOptions options,
-                                        const Cancellation& cancellation) {
-  return std::make_unique<Source>(pool, std::move(options), cancellation);
+                                        const Cancellation& cancellation,
+                                        std::vector<ColumnReading> derived) {
+  return std::make_unique<Source>(pool, std::move(options), cancellation, std::move(derived));
 }
 
 }  // namespace waybill::mssql

@@ -4,6 +4,7 @@
 
 #include "core/conversion.h"
 #include "core/unicode.h"
+#include "core/widening.h"
 #include "replicate/followed_table.h"
 #include "replicate/reshaped_source.h"
 

@@ -40,7 +40,4 @@ struct ShapeChange {
 
 ShapeChange compareShapes(const Checkpoint& before, const TableShape& now);
 
-/// Whether every value of `narrow` is, unchanged, a value of `wide`.
-bool holdsAll(const ColumnType& wide, const ColumnType& narrow);
-
 }  // namespace waybill::replicate
