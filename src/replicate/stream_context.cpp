@@ -5,7 +5,7 @@ namespace waybill::replicate {
 std::unique_ptr<ChangeSource> StreamContext::openSource(std::function<bool(const TableName&)> follows) const {
   const LoadJob load = job.tables.empty() ? LoadJob{} : job.loadOf(job.tables[0]).value_or(LoadJob{});
   auto changes = source.changeSource({job.backend, job.captureInstance, load.lockSource, load.quietSource,
-                                      job.mode == StreamMode::Log, std::move(follows), job.key},
+                                      job.mode == StreamMode::Log, std::move(follows), load.design.key},
                                      cancellation);
   if (!changes)
     throw Error(ErrorKind::Usage,

@@ -55,10 +55,10 @@ class CaptureSource final : public TableReader {
       return std::nullopt;
     }
     // Changes that a snapshot has seen come again, and only a key makes that harmless.
-    if (!options_.forLog && options_.key.empty() && !shape.table.design.keyIsUnique)
+    if (!options_.forLog && !shape.table.design.keyIsUnique)
       problems.add(
-          fmt::format("{} has no unique key without NULL, which a mirror needs; add a primary key, or name "
-                      "the columns that identify a row with --key",
+          fmt::format("{} has no unique key without NULL, which a mirror needs; add a primary key, or use "
+                      "--mode log with --key",
                       subject.name.describe()));
     return shape;
   }

@@ -124,14 +124,11 @@ std::optional<SourceTable> TableReader::describe(const TableName& table, const P
                                                  Problems& problems) {
   if (at == nullptr) {
     // Only a snapshot knows all that stands in its way.
-    const bool exists = [&] {
-      bool found = false;
-      withLink([&](Link& link) {
-        found =
-            objectExists(link, {table.schema.empty() ? database_.defaultSchema : table.schema, table.name});
-      });
-      return found;
-    }();
+    bool exists = false;
+    withLink([&](Link& link) {
+      exists =
+          objectExists(link, {table.schema.empty() ? database_.defaultSchema : table.schema, table.name});
+    });
     return exists ? snapshotOf(table)->admit(problems) : std::nullopt;
   }
   described_ = shapeOf(table, at, problems);

@@ -98,8 +98,7 @@ class TrackingSource final : public TableReader {
     const auto isPrimary = [&](const std::string& name) {
       return std::ranges::count(primary, foldCase(name), foldCase) != 0;
     };
-    if (!std::ranges::all_of(options_.key, isPrimary) ||
-        (!options_.key.empty() && shape.table.design.key != primary))
+    if (!std::ranges::all_of(options_.key, isPrimary))
       problems.add(
           fmt::format("Change Tracking knows the rows of {} only by its primary key; leave out --key",
                       subject.name.describe()));
