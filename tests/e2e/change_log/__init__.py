@@ -1,0 +1,1 @@
+"""Change logs in the format that dpone writes, and its command for one tick."""

@@ -1,0 +1,1 @@
+"""The commands and manifests of streams, their logs and their metrics."""
