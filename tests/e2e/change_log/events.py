@@ -54,7 +54,9 @@ class Event:
 
 def read_log(clickhouse: ClickHouse, backend: str, table: str = "log", where: str = "1") -> list[Event]:
     """In the order that the documentation gives."""
-    rows = clickhouse.rows(f"SELECT * FROM {table} WHERE {where} ORDER BY {NEWEST_LAST}, dpone_cdc_payload_json")
+    rows = clickhouse.rows(
+        f"SELECT * FROM {table} WHERE {where} ORDER BY {NEWEST_LAST}, dpone_cdc_payload_json"
+    )
     events = [Event(dict(zip(COLUMNS, row, strict=True))) for row in rows]
     for event in events:
         event.check(backend)

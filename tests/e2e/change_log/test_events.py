@@ -21,7 +21,17 @@ def row(key: int, note: str) -> dict[str, object]:
 
 def test_operations_and_identifiers(waybill: Waybill, mariadb: MariaDb, clickhouse: ClickHouse) -> None:
     create(mariadb, "Größe-1 Ä")
-    command = ("replicate", mariadb.url, "`Größe-1 Ä`", clickhouse.url, "log", "--mode", "log", "--pipeline", "p")
+    command = (
+        "replicate",
+        mariadb.url,
+        "`Größe-1 Ä`",
+        clickhouse.url,
+        "log",
+        "--mode",
+        "log",
+        "--pipeline",
+        "p",
+    )
     waybill.run(*command)
     statements = [
         "BEGIN",
@@ -64,7 +74,9 @@ def test_operations_and_identifiers(waybill: Waybill, mariadb: MariaDb, clickhou
     ) == [("MergeTree", SORTING_KEY)]
 
 
-def test_values_are_spelled_as_python_does(waybill: Waybill, mariadb: MariaDb, clickhouse: ClickHouse) -> None:
+def test_values_are_spelled_as_python_does(
+    waybill: Waybill, mariadb: MariaDb, clickhouse: ClickHouse
+) -> None:
     """Enough rows for several blocks, from the snapshot and again from the binary log."""
     chance = random.Random(5)
     letters = [*map(chr, range(0x80)), "é", "\u2028", "\uffff", "😀"]
@@ -72,10 +84,12 @@ def test_values_are_spelled_as_python_does(waybill: Waybill, mariadb: MariaDb, c
 
     def some_float() -> float:
         (bits,) = struct.unpack("<d", chance.randbytes(7) + bytes([chance.randrange(0x7F)]))
-        return float(chance.choice([-bits, chance.choice(floats), chance.random() * 10 ** chance.randint(-6, 18)]))
+        return float(
+            chance.choice([-bits, chance.choice(floats), chance.random() * 10 ** chance.randint(-6, 18)])
+        )
 
     mariadb.execute(
-        "CREATE TABLE t (id int PRIMARY KEY, `Z\"` text, `é` double, a decimal(38, 12), b datetime(3),"
+        'CREATE TABLE t (id int PRIMARY KEY, `Z"` text, `é` double, a decimal(38, 12), b datetime(3),'
         " c date, d bigint unsigned)"
     )
     values = [

@@ -38,7 +38,9 @@ def test_the_values_of_sql_server(waybill: Waybill, erp: ChangeSource, clickhous
         pipeline.change(f"INSERT INTO orders VALUES ({key}, {literals})")
         waybill.run("replicate", erp.url, "orders", clickhouse.url, "log", "--mode", "log")
     expected = {f"c{i}": value[2] for i, value in enumerate(VALUES)}
-    assert [event.brief[1] for event in read_log(clickhouse, CDC)] == [{"id": key, **expected} for key in (1, 2)]
+    assert [event.brief[1] for event in read_log(clickhouse, CDC)] == [
+        {"id": key, **expected} for key in (1, 2)
+    ]
 
 
 @pytest.mark.parametrize("backend", [CDC, TRACKING])
@@ -76,7 +78,9 @@ def test_identical_changes_of_one_transaction_are_told_apart(
     pipeline.create()
     pipeline.change("INSERT INTO orders VALUES (1, 'a')")
     pipeline.leave_offset(pipeline.position())
-    pipeline.change("BEGIN TRANSACTION", *[f"UPDATE orders SET note = '{note}'" for note in "babab"], "COMMIT")
+    pipeline.change(
+        "BEGIN TRANSACTION", *[f"UPDATE orders SET note = '{note}'" for note in "babab"], "COMMIT"
+    )
     pipeline.leave_event("update", pipeline.position(), {"id": 1, "note": "b"})
     assert pipeline.tick()["rows_applied"] == 4
     events = read_log(clickhouse, CDC)
@@ -91,7 +95,17 @@ def test_without_a_pipeline_name_a_new_log_starts_with_a_snapshot(
     pipeline.create()
     pipeline.change("INSERT INTO orders VALUES (1, 'one')")
     for log in ("log", "other", "log"):
-        waybill.run("replicate", erp.url, "orders", clickhouse.url, log, "--mode", "log", "--backend", "change-tracking")
+        waybill.run(
+            "replicate",
+            erp.url,
+            "orders",
+            clickhouse.url,
+            log,
+            "--mode",
+            "log",
+            "--backend",
+            "change-tracking",
+        )
         assert [event.brief[1] for event in read_log(clickhouse, TRACKING, log)] == [{"id": 1, "note": "one"}]
         clickhouse.execute(f"DROP TABLE {log} SYNC")
     assert erp.scalar("SELECT COUNT(*) FROM etl_state.etl_cdc_offset") == 2

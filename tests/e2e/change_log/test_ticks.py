@@ -46,7 +46,9 @@ MARKDOWN = """# CDC runtime run
 
 
 @pytest.fixture(params=[CDC, TRACKING])
-def pipeline(request: pytest.FixtureRequest, waybill: Waybill, erp: ChangeSource, clickhouse: ClickHouse) -> Pipeline:
+def pipeline(
+    request: pytest.FixtureRequest, waybill: Waybill, erp: ChangeSource, clickhouse: ClickHouse
+) -> Pipeline:
     return Pipeline(waybill, erp, clickhouse, request.param)
 
 
@@ -65,7 +67,10 @@ def test_the_reports(pipeline: Pipeline) -> None:
         ("insert", {"id": 2, "note": "two"}),
         ("delete", {"id": 1, "note": "one" if pipeline.backend == CDC else None}),
     ]
-    assert (events[-1].cells["position"], events[-1].cells["stream_id"]) == (pipeline.position(), pipeline.stream_id)
+    assert (events[-1].cells["position"], events[-1].cells["stream_id"]) == (
+        pipeline.position(),
+        pipeline.stream_id,
+    )
     dataset, end = f"{pipeline.target.database}.log", pipeline.offset()
     of_sink = {
         "sink": "clickhouse", "target_dataset": dataset, "apply_mode": "clickhouse_append_cdc_log",
@@ -102,10 +107,17 @@ def test_the_reports(pipeline: Pipeline) -> None:
 
 def test_the_limit_neither_splits_a_transaction_nor_loses_the_rest(pipeline: Pipeline) -> None:
     pipeline.create()
-    pipeline.change("INSERT INTO orders VALUES (1, ''), (2, ''), (3, '')", "INSERT INTO orders VALUES (4, '')")
+    pipeline.change(
+        "INSERT INTO orders VALUES (1, ''), (2, ''), (3, '')", "INSERT INTO orders VALUES (4, '')"
+    )
     applied = [pipeline.tick("--max-changes", "2")["rows_applied"] for _ in range(2)]
     assert applied == [3, 1] or (pipeline.backend == TRACKING and applied == [4, 0])
-    assert sorted(event.brief[1]["id"] for event in read_log(pipeline.target, pipeline.backend)) == [1, 2, 3, 4]
+    assert sorted(event.brief[1]["id"] for event in read_log(pipeline.target, pipeline.backend)) == [
+        1,
+        2,
+        3,
+        4,
+    ]
 
 
 def test_a_failed_insert_leaves_the_offset(
@@ -117,10 +129,17 @@ def test_a_failed_insert_leaves_the_offset(
     pipeline.tick()
     offset = pipeline.offset()
     pipeline.change("INSERT INTO orders VALUES (2, 'two')")
-    clickhouse_proxy.before = lambda request: Cut() if request.kind == "bulk" and "`log`" in request.sql else None
+    clickhouse_proxy.before = lambda request: (
+        Cut() if request.kind == "bulk" and "`log`" in request.sql else None
+    )
     report = pipeline.tick(expect=1, target_url=clickhouse_proxy.url)
     assert report["blockers"] == ["clickhouse_cdc_apply.failed", "cdc_runtime.sink_not_durable"]
-    assert [report[name] for name in ("passed", "committed", "rows_read", "rows_applied")] == [False, False, 1, 0]
+    assert [report[name] for name in ("passed", "committed", "rows_read", "rows_applied")] == [
+        False,
+        False,
+        1,
+        0,
+    ]
     assert report["sink_receipt"]["metrics"]["error"]
     assert pipeline.offset() == offset
     assert pipeline.tick()["rows_applied"] == 1
@@ -133,7 +152,9 @@ def test_an_offset_behind_retention_stops_the_tick(pipeline: Pipeline) -> None:
     pipeline.leave_offset(offset := pipeline.position())
     pipeline.change("INSERT INTO orders VALUES (2, 'two')")
     pipeline.change("WAITFOR DELAY '00:00:00.020'", "INSERT INTO orders VALUES (3, 'three')")
-    pipeline.source.clean_up("dbo_orders") if pipeline.backend == CDC else pipeline.source.expire_tracking("orders")
+    pipeline.source.clean_up("dbo_orders") if pipeline.backend == CDC else pipeline.source.expire_tracking(
+        "orders"
+    )
     report = pipeline.tick(expect=1)
     assert report["blockers"] == ["cdc_runtime.failed"]
     assert "--resnapshot" in report["metrics"]["error"]

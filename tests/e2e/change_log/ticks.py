@@ -37,9 +37,10 @@ class Pipeline:
 
     def run(self, *more: str, expect: int = 0, target_url: str = "") -> Result:
         flags = (
-            f"--mode live --source mssql --sink clickhouse --backend {self.backend} --pipeline-name orders-cdc "
+            f"--mode live --source mssql --sink clickhouse --backend {self.backend} "
+            "--pipeline-name orders-cdc --output-dir out/tick "
             f"--source-schema dbo --source-table orders --target-dataset {self.dataset} --unique-key id "
-            "--source-connection-id erp --sink-connection-id dwh --credentials-source airflow --output-dir out/tick"
+            "--source-connection-id erp --sink-connection-id dwh --credentials-source airflow"
         )
         env = {"AIRFLOW_CONN_ERP": self.source.url, "AIRFLOW_CONN_DWH": target_url or self.target.url}
         return self.waybill.run("ops", "cdc-runtime-run", *flags.split(), *more, env=env, expect=expect)
@@ -63,8 +64,8 @@ class Pipeline:
         self.source.execute(
             "CREATE SCHEMA etl_state",
             "CREATE TABLE etl_state.etl_cdc_offset (pipeline_name nvarchar(512) NOT NULL, source_schema "
-            "nvarchar(256) NOT NULL, source_table nvarchar(256) NOT NULL, backend nvarchar(64) NOT NULL, token "
-            "nvarchar(256) NOT NULL, snapshot_complete bit NOT NULL, __dpone__loaded_at datetime2 NOT NULL "
+            "nvarchar(256) NOT NULL, source_table nvarchar(256) NOT NULL, backend nvarchar(64) NOT NULL, "
+            "token nvarchar(256) NOT NULL, snapshot_complete bit NOT NULL, __dpone__loaded_at datetime2 NOT NULL "
             "DEFAULT SYSUTCDATETIME(), __dpone__updated_at datetime2 NOT NULL DEFAULT SYSUTCDATETIME(), "
             "PRIMARY KEY (pipeline_name, source_schema, source_table, backend))",
             "INSERT INTO etl_state.etl_cdc_offset VALUES ('orders-cdc', 'dbo', 'orders', "
@@ -73,7 +74,9 @@ class Pipeline:
 
     def leave_event(self, operation: str, position: str, data: dict[str, object]) -> None:
         columns = ", ".join(f"dpone_cdc_{name} {declared}" for name, declared in COLUMNS.items())
-        self.target.execute(f"CREATE TABLE IF NOT EXISTS log ({columns}) ENGINE = MergeTree ORDER BY ({SORTING_KEY})")
+        self.target.execute(
+            f"CREATE TABLE IF NOT EXISTS log ({columns}) ENGINE = MergeTree ORDER BY ({SORTING_KEY})"
+        )
         key = {"id": data["id"]}
         hashed = {
             "operation": operation, "position": position, "source_schema": "dbo", "source_table": "orders",

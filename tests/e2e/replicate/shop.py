@@ -33,7 +33,10 @@ def wait_until(condition: Callable[[], object], running: Running) -> None:
 
 def wait_for_rows(running: Running, source: MariaDb, target: ClickHouse, table: str) -> None:
     wait_until(
-        lambda: target.scalar(f"EXISTS TABLE {target.quote(table)}") and rows(target, table) == rows(source, table),
+        lambda: (
+            target.scalar(f"EXISTS TABLE {target.quote(table)}")
+            and rows(target, table) == rows(source, table)
+        ),
         running,
     )
 

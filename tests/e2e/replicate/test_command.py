@@ -77,7 +77,9 @@ def test_a_refused_table_does_not_hold_up_the_others(
     assert rows(clickhouse, "taken") == [(9,)]
 
 
-def test_a_value_that_does_not_fit_fails_the_run(waybill: Waybill, mariadb: MariaDb, clickhouse: ClickHouse) -> None:
+def test_a_value_that_does_not_fit_fails_the_run(
+    waybill: Waybill, mariadb: MariaDb, clickhouse: ClickHouse
+) -> None:
     mariadb.execute("SET sql_mode = ''", "CREATE TABLE days (id int PRIMARY KEY, day date)")
     command = ("replicate", mariadb.url, "days", clickhouse.url)
     waybill.run(*command)

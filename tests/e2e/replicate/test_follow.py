@@ -93,7 +93,9 @@ def test_it_reconnects_and_logs_json(
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+Z", last["time"])
 
 
-def test_an_error_at_the_start_is_json_too(waybill: Waybill, mariadb: MariaDb, clickhouse: ClickHouse) -> None:
+def test_an_error_at_the_start_is_json_too(
+    waybill: Waybill, mariadb: MariaDb, clickhouse: ClickHouse
+) -> None:
     result = waybill.run("replicate", mariadb.url, "z*", clickhouse.url, "--log-format", "json", expect=2)
     (line,) = log_lines(result.stderr)
     assert (line["level"], line["event"]) == ("error", "failure")
@@ -115,7 +117,9 @@ def test_metrics_are_served_and_written(
     mariadb.execute(f"UPDATE {mariadb.quote(name)} SET note = 'new'")
     running.wait_for_stderr("2 updated")
 
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://{address}/metrics") as reply:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+        f"http://{address}/metrics"
+    ) as reply:
         served = reply.read().decode()
     wait_until(lambda: sample(file.read_text(), "waybill_batches_total") == 1, running)
     for metrics in (served, file.read_text()):

@@ -50,7 +50,10 @@ def test_the_example_follows_a_batch(
     mariadb.execute("CREATE TABLE customers (id int PRIMARY KEY, password_hash text)")
     mariadb.execute("INSERT INTO customers VALUES (1, 'x')")
     example = (CHECKOUT / "examples/stream.yaml").read_text()
-    job = write(tmp_path, example.replace("  shop:", f"  {mariadb.database}:").replace("analytics", clickhouse.database))
+    job = write(
+        tmp_path,
+        example.replace("  shop:", f"  {mariadb.database}:").replace("analytics", clickhouse.database),
+    )
     running = waybill.start("run", job, "--follow")
     wait_for_rows(running, mariadb, clickhouse, "orders")
     mariadb.execute("UPDATE orders SET note = 'new'")
@@ -66,7 +69,9 @@ def test_a_log_takes_its_key_and_pipeline_from_the_manifest(
 ) -> None:
     job = write(tmp_path, SINGLE.replace("STRATEGY", "{mode: cdc_log, unique_key: note}"))
     waybill.run("run", job)
-    assert clickhouse.rows("SELECT dpone_cdc_pipeline_name, dpone_cdc_unique_key_json FROM orders ORDER BY 2") == [
+    assert clickhouse.rows(
+        "SELECT dpone_cdc_pipeline_name, dpone_cdc_unique_key_json FROM orders ORDER BY 2"
+    ) == [
         ("orders", '{"note":"one"}'),
         ("orders", '{"note":"two"}'),
     ]

@@ -8,7 +8,7 @@ from tests.e2e.support.wire import Conversation, Message, Peer
 HEADER_BYTES = 4  # Three of length, and a sequence number.
 FULL_PACKET = 0xFFFFFF  # A packet of this length continues in the next.
 KINDS = {0x01: "quit", 0x03: "query", 0x16: "prepare", 0x17: "execute", 0x18: "long data", 0x19: "close"}
-KINDS |= {0x1C: "fetch", 0xFA: "execute"}
+KINDS |= {0x12: "dump", 0x1C: "fetch", 0xFA: "execute"}
 OK, SEND_FILE, EOF, ERROR = b"\x00", b"\xfb", b"\xfe", b"\xff"
 PROGRESS = b"\xff\xff\xff"
 MORE_RESULTS, CURSOR_EXISTS = 0x08, 0x40
@@ -45,6 +45,9 @@ class MariaDbMessage(Message):
 
     def sql(self) -> str:
         return self._sql
+
+    def stays_open(self) -> bool:
+        return self._kind == "dump"
 
     def _packets(self) -> Iterator[tuple[bytes, bytes]]:
         start = 0
@@ -110,6 +113,10 @@ class MariaDbConversation(Conversation):
                 return
             if request.kind() == "login":
                 self._next_kind = None if body.startswith(OK) else "login"
+            elif request.kind() == "dump" and body.startswith(OK):
+                continue
+            elif request.kind() == "dump":
+                return
             elif ends_left:
                 if not (body.startswith(EOF) and len(body) < 9):
                     continue

@@ -41,7 +41,7 @@ class Request:
     number: int  # From 1, across connections, in order of arrival.
     connection: int  # From 1.
     # "bulk" carries rows. Otherwise "http"; for TDS "prelogin", "login", "batch", "rpc" or "transaction";
-    # for MariaDB "login", "query", "prepare", "execute", "fetch", "close", "quit" or "command".
+    # for MariaDB "login", "query", "prepare", "execute", "fetch", "close", "dump", "quit" or "command".
     kind: str
     sql: str  # Empty if none runs, as for a "prepare", and for a "bulk" other than ClickHouse's.
     message: Message = field(repr=False)

@@ -28,9 +28,8 @@ TEST(LogJson, Numbers) {
   expectSpellings(ColumnType::integer(0, UINT64_MAX), {{"18446744073709551615", "18446744073709551615"}});
   expectSpellings(ColumnType::decimal(9, 0), {{"0", R"("0")"}, {"-120", R"("-120")"}});
   expectSpellings(ColumnType::decimal(9, 6), {{"0", R"("0.000000")"}, {"-1.5", R"("-1.500000")"}});
-  expectSpellings(ColumnType::decimal(38, 8), {{"0", R"("0E-8")"},
-                                               {"-0.00000012", R"("-1.2E-7")"},
-                                               {"0.000001", R"("0.00000100")"}});
+  expectSpellings(ColumnType::decimal(38, 8),
+                  {{"0", R"("0E-8")"}, {"-0.00000012", R"("-1.2E-7")"}, {"0.000001", R"("0.00000100")"}});
   expectSpellings(ColumnType::of(Kind::Float64), {{"-0", "-0.0"},
                                                   {"1e15", "1000000000000000.0"},
                                                   {"1e16", "1e+16"},
@@ -53,7 +52,8 @@ TEST(LogJson, Times) {
 }
 
 TEST(LogJson, Strings) {
-  expectSpellings(ColumnType::of(Kind::Text), {{"", R"("")"}, {"é/\"\\\n\x1f\x7f", "\"é/\\\"\\\\\\n\\u001f\x7f\""}});
+  expectSpellings(ColumnType::of(Kind::Text),
+                  {{"", R"("")"}, {"é/\"\\\n\x1f\x7f", "\"é/\\\"\\\\\\n\\u001f\x7f\""}});
   EXPECT_THROW(spell(ColumnType::of(Kind::Text), fromHex("eda080")), BadValue);
   expectSpellings(ColumnType::of(Kind::Binary), {{fromHex("00ff"), R"("00ff")"}});
   expectSpellings(ColumnType::of(Kind::Binary),
