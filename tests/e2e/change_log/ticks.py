@@ -65,9 +65,9 @@ class Pipeline:
             "CREATE SCHEMA etl_state",
             "CREATE TABLE etl_state.etl_cdc_offset (pipeline_name nvarchar(512) NOT NULL, source_schema "
             "nvarchar(256) NOT NULL, source_table nvarchar(256) NOT NULL, backend nvarchar(64) NOT NULL, "
-            "token nvarchar(256) NOT NULL, snapshot_complete bit NOT NULL, __dpone__loaded_at datetime2 NOT NULL "
-            "DEFAULT SYSUTCDATETIME(), __dpone__updated_at datetime2 NOT NULL DEFAULT SYSUTCDATETIME(), "
-            "PRIMARY KEY (pipeline_name, source_schema, source_table, backend))",
+            "token nvarchar(256) NOT NULL, snapshot_complete bit NOT NULL, __dpone__loaded_at datetime2 "
+            "NOT NULL DEFAULT SYSUTCDATETIME(), __dpone__updated_at datetime2 NOT NULL DEFAULT "
+            "SYSUTCDATETIME(), PRIMARY KEY (pipeline_name, source_schema, source_table, backend))",
             "INSERT INTO etl_state.etl_cdc_offset VALUES ('orders-cdc', 'dbo', 'orders', "
             f"'{self.backend}', '{token}', 1, SYSUTCDATETIME(), SYSUTCDATETIME())",
         )

@@ -61,7 +61,7 @@ def test_the_example_follows_a_batch(
     running.send(signal.SIGTERM)
     running.wait()
     assert rows(clickhouse, "customers") == [(1,)]
-    assert len(waybill.json("status", job, "--selector", "orders")["tables"]) == 1
+    assert len(waybill.json("status", job, "--selector", "*.orders")["tables"]) == 1
 
 
 def test_a_log_takes_its_key_and_pipeline_from_the_manifest(
