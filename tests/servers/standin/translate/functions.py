@@ -58,6 +58,7 @@ _ORDINAL = (
 _TEMPLATES = {
     ("db_name", 0): Template(f"SELECT name {_THIS_DATABASE}", SYSNAME),
     ("db_id", 0): Template(f"SELECT database_id {_THIS_DATABASE}", INT),
+    ("user_name", 0): Template("current_setting('standin.user_name')", SYSNAME),
     ("schema_name", 0): Template("'dbo'", SYSNAME),
     ("schema_name", 1): _lookup("name", "schemas", "schema_id", INT, SYSNAME),
     ("schema_id", 1): _lookup("schema_id", "schemas", "name", _TEXT, INT),
