@@ -14,6 +14,8 @@
 namespace waybill::clickhouse {
 namespace {
 
+constexpr int kUnknownSetting = 115;
+
 constexpr std::string_view kDeleted = "_waybill_deleted";
 constexpr std::string_view kCopies = "_waybill_copies";
 constexpr std::string_view kHash = "_waybill_hash";
@@ -109,7 +111,7 @@ void checkColumns(const TableName& table, const MirrorDesign& design, Problems& 
       refuse("has a name that waybill needs; rename or exclude it");
     }
     if (column.type.type.nullable && std::ranges::count(design.key, column.name) != 0)
-      refuse("takes NULL, so it cannot be part of the key; choose other columns with --key");
+      refuse("takes NULL, so it cannot be part of the key; leave its type as the source has it");
   }
 }
 
@@ -147,13 +149,19 @@ int64_t MirrorDesign::weightOf(bool isLive) const {
   return isLive ? 0 : 1;
 }
 
-std::string MirrorDesign::createGeneration(Link& link, const TableName& name) const {
-  if (!key.empty()) return createTable(*this, name, kKeyedEngine);
-  // Newer servers want to be told that the hash stands for the other columns.
-  const std::string setting = "allow_dimensions_outside_sorting_key";
-  const bool hasSetting =
-      !link.query({"SELECT 1 FROM system.merge_tree_settings WHERE name = " + quoteText(setting)}).empty();
-  return createTable(*this, name, "AggregatingMergeTree") + (hasSetting ? ", " + setting + " = 1" : "");
+std::string MirrorDesign::generationStatement(const TableName& name) const {
+  return createTable(*this, name, key.empty() ? "AggregatingMergeTree" : kKeyedEngine);
+}
+
+void MirrorDesign::createGeneration(Link& link, const TableName& name) const {
+  // Newer servers must be told that the hash stands for the other columns. Asking which takes a grant.
+  try {
+    link.execute(
+        {generationStatement(name) + (key.empty() ? ", allow_dimensions_outside_sorting_key = 1" : "")});
+  } catch (const ServerError& error) {
+    if (error.code() != kUnknownSetting) throw;
+    link.execute({generationStatement(name)});
+  }
 }
 
 std::string MirrorDesign::createSnapshotTable(const TableName& name) const {

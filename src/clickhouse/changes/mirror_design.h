@@ -19,7 +19,8 @@ struct MirrorDesign {
   std::vector<Layout::Staged> sentColumns(const Profile& profile) const;
   int64_t weightOf(bool isLive) const;
 
-  std::string createGeneration(Link& link, const TableName& name) const;
+  std::string generationStatement(const TableName& name) const;
+  void createGeneration(Link& link, const TableName& name) const;
   /// A plain MergeTree, which a load fills and verifies without a second copy.
   std::string createSnapshotTable(const TableName& name) const;
   Query copySnapshot(const TableName& into, const TableName& from) const;

@@ -28,7 +28,7 @@ class MirrorSink : public StreamSink {
     planned_ = designMirror(link, layout, requests, design, problems);
     const TableName generation = tables_.as(Role::Generation, "ID");
     layout.plan.createStatement =
-        fmt::format("{};\n{}", planned_.createGeneration(link, generation),
+        fmt::format("{};\n{}", planned_.generationStatement(generation),
                     planned_.createView(options_.table, generation, link.profile()));
     layout.plan.notes.emplace_back("the mirror is a view; readers never wait, and see whole batches");
     return layout.plan;
@@ -47,7 +47,7 @@ class MirrorSink : public StreamSink {
     asClaimant([&](Link& link) {
       const TableName generation = tables_.newName(Role::Generation);
       const TableName view = tables_.newName(Role::Scratch);
-      link.execute({planned_.createGeneration(link, generation)});
+      planned_.createGeneration(link, generation);
       link.execute(planned_.copySnapshot(generation, snapshot_));
       link.execute({planned_.createView(view, generation, link.profile())});
 

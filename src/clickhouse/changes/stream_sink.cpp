@@ -45,7 +45,7 @@ bool StreamSink::admit(Link& link, Problems& problems) {
   if (found.empty()) {
     checkAccess(link, {options_.table},
                 fmt::format("SELECT, INSERT, CREATE TABLE, CREATE VIEW, DROP TABLE, DROP VIEW, TRUNCATE, "
-                            "OPTIMIZE, ALTER SETTINGS, SYSTEM TTL MERGES ON {}.*",
+                            "OPTIMIZE, ALTER DELETE, ALTER SETTINGS, SYSTEM TTL MERGES ON {}.*",
                             quoteName(options_.table.schema)),
                 found);
   }

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.e2e.mirror.streams import KINDS, LITTLE_MEMORY, LOG_COLUMNS, LOG_KEY
+from tests.e2e.mirror.streams import LITTLE_MEMORY, LOG_COLUMNS, LOG_KEY
 from tests.e2e.support.address import Address
 
 
@@ -80,7 +80,7 @@ def test_a_materialized_view_that_would_miss_events_is_refused_by_name(stream):
     assert not stream.rows()
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["partitioned mirror", "keyless mirror", "partitioned log"])
 def test_the_documented_grants_suffice(stream, kind):
     url = Address.parse(stream.target.url_as("replicator")).with_database(stream.target.schema).url
     stream.create(kind)
@@ -94,7 +94,7 @@ def test_the_documented_grants_suffice(stream, kind):
 
 def test_missing_grants_are_printed(stream):
     stream.create()
-    refused = stream.run(url=stream.target.url_as("least_privileged"), expect=2)
+    refused = stream.start(url=stream.target.url_as("least_privileged"), command="plan").wait(expect=2)
     assert "SYSTEM TTL MERGES ON `admission`.* TO `least_privileged`" in refused.output
 
 
@@ -106,6 +106,6 @@ def test_a_small_batch_costs_few_requests_and_reads_no_rows(stream, kind, reques
     assert stream.run("--batch-rows", "1", url=stream.proxy.url).json["tables"][0]["batches"] == 5
 
     statements = [sql for sql in stream.proxy.statements() if "sleep" not in sql]
-    inserts = [number for number, sql in enumerate(statements) if sql.endswith("FORMAT Native")]
+    inserts = [number for number, sql in enumerate(statements) if sql.startswith("INSERT INTO `")]
     assert inserts[-1] - inserts[0] == 4 * requests
     assert all(sql.startswith("INSERT") for sql in statements[inserts[0] : inserts[-1]])

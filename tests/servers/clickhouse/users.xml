@@ -41,7 +41,7 @@
     <replicator>
       <password from_env="CLICKHOUSE_TEST_PASSWORD"/>
       <grants>
-        <query>GRANT SELECT, INSERT, CREATE TABLE, CREATE VIEW, DROP TABLE, DROP VIEW, TRUNCATE, OPTIMIZE, ALTER SETTINGS, SYSTEM TTL MERGES ON waybill_*.*</query>
+        <query>GRANT SELECT, INSERT, CREATE TABLE, CREATE VIEW, DROP TABLE, DROP VIEW, TRUNCATE, OPTIMIZE, ALTER DELETE, ALTER SETTINGS, SYSTEM TTL MERGES ON waybill_*.*</query>
         <query>GRANT SELECT, INSERT, CREATE TABLE, DROP TABLE, ALTER DELETE, ALTER SETTINGS, CREATE DATABASE ON waybill.*</query>
         <query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree, TABLE ENGINE ON AggregatingMergeTree</query>
         <query>GRANT SELECT ON system.parts, SELECT ON system.mutations</query>
