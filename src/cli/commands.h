@@ -58,6 +58,7 @@ struct TableArguments {
   std::string rounding;
   std::string offsets;
   std::string zeroDates;
+  std::string emptyStrings;
   std::vector<std::string> exclude;
   std::vector<std::string> asText;
   std::vector<std::string> asJson;

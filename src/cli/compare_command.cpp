@@ -27,6 +27,7 @@ sets::LoadSet pairsOfManifest(const TableArguments& flags) {
                {"--rounding", !flags.rounding.empty()},
                {"--offsets", !flags.offsets.empty()},
                {"--zero-dates", !flags.zeroDates.empty()},
+               {"--empty-strings", !flags.emptyStrings.empty()},
                {"--exclude", !flags.exclude.empty()},
                {"--as-text", !flags.asText.empty()},
                {"--as-json", !flags.asJson.empty()}},

@@ -39,7 +39,8 @@ TimeZone timeZoneOf(const std::string& name) {
 }
 
 void readColumnsAndDesign(const TableArguments& arguments, LoadJob& job) {
-  job.rules = manifest::withRules({}, arguments.rounding, arguments.offsets, arguments.zeroDates);
+  job.rules = manifest::withRules({}, arguments.rounding, arguments.offsets, arguments.zeroDates,
+                                  arguments.emptyStrings);
   for (const std::string& name : arguments.exclude) job.columns.push_back({.name = name, .exclude = true});
   for (const std::string& name : arguments.asText)
     job.columns.push_back({.name = name, .asText = true, .rules = job.rules});

@@ -59,6 +59,8 @@ void addValueOptions(CLI::App& command, TableArguments& arguments) {
           "For UTC offsets that the target has no room for");
   addRule("--zero-dates", arguments.zeroDates, manifest::kZeroDatesWords,
           "For zero dates, if the target has none");
+  addRule("--empty-strings", arguments.emptyStrings, manifest::kEmptyStringsWords,
+          "For empty text and bytes, which ColumnStore 6 lacks");
   const auto addColumns = [&](const char* name, std::vector<std::string>& columns, const char* purpose) {
     command.add_option(name, columns, purpose)->type_name("COLUMN")->allow_extra_args(false)->group("Values");
   };

@@ -50,8 +50,13 @@ std::optional<Conversion> planConversion(const ColumnType& from, const ColumnTyp
     conversion->apply = chain(trimZeroBytes(), std::move(conversion->apply));
   const bool makesNulls =
       rules.zeroDates == ZeroDates::Null && (from.zeroDates || (from.kind == Kind::Text && to.isTime()));
-  if ((from.nullable || makesNulls) && !to.nullable)
+  const bool nullsEmpty = rules.nullsEmptyStrings && from.isString() && !from.fixedLength;
+  if ((from.nullable || makesNulls || nullsEmpty) && !to.nullable)
     conversion->apply = chain(refuseNulls, std::move(conversion->apply));
+  if (nullsEmpty) {
+    const auto isEmpty = [](std::string_view bytes) { return bytes.empty(); };
+    conversion = Conversion{chain(nullWhere<std::string_view>(isEmpty), std::move(conversion->apply)), true};
+  }
   if (makesNulls) return Conversion{chain(nullZeroDates(from), std::move(conversion->apply)), true};
   return conversion;
 }

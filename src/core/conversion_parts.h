@@ -63,6 +63,16 @@ Kernel mapValues(Convert convert) {
   };
 }
 
+template <class From, class IsZero>
+Kernel nullWhere(IsZero isZero) {
+  return [isZero, bytes = std::make_shared<Buffer>()](const Column& column, size_t rows) {
+    char* const nulls = bytes->reserve(rows);
+    for (size_t row = 0; row < rows; ++row)
+      nulls[row] = column.isNull(row) || isZero(column.at<From>(row)) ? 1 : 0;
+    return Column{column.values, nulls, column.zoneMinutes};
+  };
+}
+
 /// As mapValues, for a `convert` that gives a std::string.
 template <class From, class Convert>
 Kernel mapToStrings(Convert convert) {

@@ -147,16 +147,6 @@ class TimestampParser {
   Buffer offsets_;
 };
 
-template <class From, class IsZero>
-Kernel nullWhere(IsZero isZero) {
-  return [isZero, bytes = std::make_shared<Buffer>()](const Column& column, size_t rows) {
-    char* const nulls = bytes->reserve(rows);
-    for (size_t row = 0; row < rows; ++row)
-      nulls[row] = column.isNull(row) || isZero(column.at<From>(row)) ? 1 : 0;
-    return Column{column.values, nulls, column.zoneMinutes};
-  };
-}
-
 }  // namespace
 
 Conversion planTimeConversion(const ColumnType& from, const ColumnType& to, ValueRules rules,

@@ -29,6 +29,7 @@ struct ValueRules {
   bool pad = false;  ///< Fill values that are shorter than a fixed-length target.
   Offsets offsets = Offsets::Refuse;
   ZeroDates zeroDates = ZeroDates::Refuse;
+  bool nullsEmptyStrings = false;  ///< Empty text and bytes become NULL.
 
   bool operator==(const ValueRules&) const = default;
 };

@@ -34,9 +34,11 @@ std::string hashJob(const LoadJob& job) {
         static_cast<int>(column.rules.rounding), column.rules.pad);
     addIfSet("as", column.asText, column.length, static_cast<int>(column.rules.offsets),
              static_cast<int>(column.rules.zeroDates));
+    addIfSet("empty", column.rules.nullsEmptyStrings);
   }
   addIfSet("rules", static_cast<int>(job.rules.rounding), job.rules.pad, static_cast<int>(job.rules.offsets),
            static_cast<int>(job.rules.zeroDates), job.stringLength);
+  addIfSet("empties", job.rules.nullsEmptyStrings);
   addIfSet("read", job.lockSource, job.quietSource);
   addIfSet("design", job.design.partitionBy, job.design.engine);
   for (const std::string& item : job.design.orderBy) add("order", item);

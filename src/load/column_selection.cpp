@@ -64,6 +64,7 @@ ValueRules withDefaults(ValueRules rules, const ValueRules& defaults) {
   if (rules.offsets == Offsets::Refuse) rules.offsets = defaults.offsets;
   if (rules.zeroDates == ZeroDates::Refuse) rules.zeroDates = defaults.zeroDates;
   rules.pad = rules.pad || defaults.pad;
+  rules.nullsEmptyStrings = rules.nullsEmptyStrings || defaults.nullsEmptyStrings;
   return rules;
 }
 
@@ -79,6 +80,7 @@ ColumnType wantedValues(ColumnType type, const ColumnOptions& options, const Val
     type.nullable = true;
     type.zeroDates = false;
   }
+  if (rules.nullsEmptyStrings && type.isString() && !type.fixedLength) type.nullable = true;
   if (rules.offsets == Offsets::Drop) type.keepsOffset = false;
   const bool asText = options.asText || (type.keepsOffset && rules.offsets == Offsets::Text) ||
                       (type.zeroDates && rules.zeroDates == ZeroDates::Text);

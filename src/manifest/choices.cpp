@@ -25,13 +25,14 @@ std::string_view productName(Database kind) {
 }
 
 ValueRules withRules(ValueRules rules, std::string_view rounding, std::string_view offsets,
-                     std::string_view zeroDates) {
+                     std::string_view zeroDates, std::string_view emptyStrings) {
   if (rounding == "nearest") rules.rounding = Rounding::Nearest;
   if (rounding == "truncate") rules.rounding = Rounding::Truncate;
   if (offsets == "drop") rules.offsets = Offsets::Drop;
   if (offsets == "text") rules.offsets = Offsets::Text;
   if (zeroDates == "null") rules.zeroDates = ZeroDates::Null;
   if (zeroDates == "text") rules.zeroDates = ZeroDates::Text;
+  if (emptyStrings == "null") rules.nullsEmptyStrings = true;
   return rules;
 }
 

@@ -25,10 +25,11 @@ std::optional<Backend> backendNamed(std::string_view name);
 inline constexpr std::string_view kRoundingWords = "nearest truncate";
 inline constexpr std::string_view kOffsetsWords = "drop text";
 inline constexpr std::string_view kZeroDatesWords = "null text";
+inline constexpr std::string_view kEmptyStringsWords = "null";
 
 /// `rules` with each rule changed whose word is not empty.
 ValueRules withRules(ValueRules rules, std::string_view rounding, std::string_view offsets,
-                     std::string_view zeroDates);
+                     std::string_view zeroDates, std::string_view emptyStrings);
 
 // Each gives what follows an option's name in its refusal, or nothing if the option suits the database.
 std::optional<std::string> objectToFinal(Database source);

@@ -9,8 +9,8 @@ namespace {
 
 ValueRules readRules(const Field& section, ValueRules rules) {
   if (section["pad"].given()) rules.pad = section["pad"].flag();
-  return withRules(rules, section["rounding"].text(), section["offsets"].text(),
-                   section["zero_dates"].text());
+  return withRules(rules, section["rounding"].text(), section["offsets"].text(), section["zero_dates"].text(),
+                   section["empty_strings"].text());
 }
 
 ColumnOptions readColumn(const Field& column, const ValueRules& defaults) {

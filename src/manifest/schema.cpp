@@ -212,7 +212,8 @@ Keys valueRules() {
       .choice("rounding", kRoundingWords)
       .add("pad", Kind::Flag)
       .choice("offsets", kOffsetsWords)
-      .choice("zero_dates", kZeroDatesWords);
+      .choice("zero_dates", kZeroDatesWords)
+      .choice("empty_strings", kEmptyStringsWords);
 }
 
 Keys column() {

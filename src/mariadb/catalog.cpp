@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "mariadb/mirror_mark.h"
+
 namespace waybill::mariadb {
 namespace {
 
@@ -77,6 +79,7 @@ std::optional<CatalogTable> findTable(Connection& connection, const TableName& n
   const std::string type = row.text("table_type");
   CatalogTable table{.name = {row.text("table_schema"), row.text("table_name")},
                      .engine = row.text("engine"),
+                     .comment = row.text("table_comment"),
                      .isView = type.ends_with("VIEW"),
                      .isSequence = type == "SEQUENCE",
                      .systemVersioned = type == "SYSTEM VERSIONED",
@@ -125,12 +128,13 @@ std::vector<TableName> listTables(Connection& connection, const std::string& sch
        {"mysql", "sys", "information_schema", "performance_schema", "waybill"}) {
     if (database == reserved) return tables;
   }
-  // A MERGE table has the rows of others. A new ColumnStore target is built next to its final name.
+  // A MERGE table has the rows of others. A new ColumnStore target is built next to its final name, and
+  // so are the generations of a mirror.
   for (const TextRow& row : connection.query(
            "SELECT table_schema, table_name FROM information_schema.tables WHERE table_schema = ? "
            "AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') AND NOT engine <=> 'MRG_MyISAM' "
-           "AND table_name NOT RLIKE '^waybill_stage_[0-9a-f]{32}_new$'",
-           {database})) {
+           "AND table_name NOT RLIKE ?",
+           {database, fmt::format("^(waybill_stage_[0-9a-f]{{32}}_new|{})$", kMirrorNamePattern)})) {
     tables.push_back({row.text("table_schema"), row.text("table_name")});
   }
   std::ranges::sort(tables, {}, &TableName::name);

@@ -31,6 +31,7 @@ struct CatalogColumn {
 struct CatalogTable {
   TableName name;      ///< With its database, as the server spells both.
   std::string engine;  ///< Such as `InnoDB`. Empty for a view.
+  std::string comment;
   bool isView = false;
   bool isSequence = false;
   bool systemVersioned = false;

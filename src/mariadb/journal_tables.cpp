@@ -19,8 +19,6 @@ constexpr std::string_view kCommonDefinitions =
     "varchar(64) NULL, window_start varchar(40) NULL, window_end varchar(40) NULL, time_zone varchar(100) "
     "NOT "
     "NULL";
-constexpr std::string_view kTableOptions =
-    "ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin";
 
 Parameter parameterOf(const std::optional<std::string>& value) {
   return value ? Parameter(*value) : Parameter(std::nullopt);
@@ -71,13 +69,13 @@ void createJournalTables(Connection& connection) {
       "is_closed int NOT NULL, started_at datetime(6) NOT NULL, heartbeat_at datetime(6) NOT NULL, error "
       "longtext NULL, evidence longtext NULL, pending_receipt text NULL, KEY by_target (target_schema, "
       "target_table)) {}",
-      kCommonDefinitions, kTableOptions));
+      kCommonDefinitions, kOwnTableOptions));
   connection.execute(fmt::format(
       "CREATE TABLE IF NOT EXISTS waybill.receipts ({}, source text NOT NULL, row_count bigint NOT NULL, "
       "removed_rows bigint NULL, digest varchar(32) NULL, digest_version int NOT NULL, snapshot_at "
       "datetime(6) "
       "NOT NULL, published_at datetime(6) NOT NULL, KEY by_run_id (target_table, run_id(100))) {}",
-      kCommonDefinitions, kTableOptions));
+      kCommonDefinitions, kOwnTableOptions));
 }
 
 std::vector<TextRow> selectRunRows(Connection& connection, const TextRow& values, size_t limit) {

@@ -12,6 +12,9 @@
 
 namespace waybill::mariadb {
 
+inline constexpr std::string_view kOwnTableOptions =
+    "ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin";
+
 /// The columns that runs and receipts share.
 inline constexpr std::string_view kCommonColumns =
     "run_key, format_version, target_schema, target_table, run_id, job, window_column, window_start, "

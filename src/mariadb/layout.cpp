@@ -7,6 +7,7 @@
 #include "core/digest.h"
 #include "core/unicode.h"
 #include "mariadb/columnstore_types.h"
+#include "mariadb/mirror_mark.h"
 #include "mariadb/new_table.h"
 #include "mariadb/own_names.h"
 #include "ports/journal_row.h"
@@ -85,6 +86,8 @@ class Planner {
   }
 
   void match(const CatalogTable& table, std::span<const ColumnRequest> requests) {
+    const std::optional<MirrorMark> mark = MirrorMark::of(table.comment);
+    layout_.isGeneration = mark && mark->generation == table.name.name;
     std::set<const CatalogColumn*> supplied;
     for (const ColumnRequest& request : requests) {
       const CatalogColumn* column = findNamed(table.columns, request.name, &CatalogColumn::name);
@@ -97,6 +100,7 @@ class Planner {
       accept(layout_.columns.emplace_back(LoadedColumn{column->name, column->declaredType,
                                                        column->dataType.value(), column->values.value()}));
     }
+    if (layout_.isGeneration) followMark(*mark, table);
     for (const CatalogColumn& column : table.columns) {
       if (supplied.contains(&column) || column.generated) continue;
       if (isLineageName(column.name)) {
@@ -140,6 +144,19 @@ class Planner {
       column.values = columnStoreValues(column.type, column.values);
     }
     layout_.plan.columns.emplace_back(TargetColumn{column.name, column.fullDeclaration(), column.values});
+  }
+
+  void followMark(const MirrorMark& mark, const CatalogTable& table) {
+    for (LoadedColumn& column : layout_.columns) column.keepsEmptyStrings = mark.keepsEmptyStrings;
+    if (!mark.hasHash) return;
+    std::vector<LoadedColumn> hashed = mark.key.empty() ? layout_.columns : std::vector<LoadedColumn>{};
+    for (const size_t position : mark.key) {
+      if (const auto* column =
+              findNamed(layout_.columns, table.columns.at(position).name, &LoadedColumn::name))
+        hashed.push_back(*column);
+    }
+    const auto hashes = hashExpressions(hashed);
+    for (size_t i = 0; i < hashes.size(); ++i) layout_.computed.emplace_back(kHashColumns[i], hashes[i]);
   }
 
   void refuseMissing(const ColumnRequest& request) {
@@ -195,6 +212,8 @@ void checkTable(Connection& connection, const TargetSettings& server, const Cata
   };
   if (table.isView || table.isSequence)
     return refuse(fmt::format("is a {}; load into a table", table.isView ? "view" : "sequence"));
+  if (const auto mark = MirrorMark::of(table.comment); mark && mark->belongsTo(table.name))
+    refuse("is a mirror, which only `waybill replicate` may change; load into another table, or drop it");
   if (table.engine != "InnoDB" && !isColumnStore(table.engine)) {
     refuse(
         fmt::format("has the engine {}, in which waybill cannot replace rows atomically: ALTER TABLE {} "

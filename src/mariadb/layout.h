@@ -19,8 +19,11 @@ struct Layout {
   const TargetSettings* server = nullptr;
   std::vector<LoadedColumn> columns;
   std::vector<std::pair<std::string, LineageValue>> lineage;  ///< Filled by the publication.
+  std::vector<std::pair<std::string, std::string>> computed;  ///< Likewise, by SQL over `columns`.
   std::string collation;                                      ///< Of the text columns that declare none.
-  std::string definition;  ///< What follows the name in CREATE TABLE. Empty if the table exists.
+  std::string definition;            ///< What follows the name in CREATE TABLE. Empty if the table exists.
+  std::vector<std::string> indexes;  ///< Those of `definition`.
+  bool isGeneration = false;         ///< Of a mirror: no reader sees it yet.
   bool partitionsNewTable = false;
   bool columnStore = false;
   TargetPlan plan;

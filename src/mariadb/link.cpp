@@ -26,7 +26,7 @@ Link::Link(Pool& pool, milliseconds lockTimeout, const Cancellation& cancellatio
       silence_(pool.endpoint().timeout) {}
 
 Link::~Link() {
-  if (!reusable_ || !connection_->isOpen() || connection_->inTransaction()) return;
+  if (!connection_ || !reusable_ || !connection_->isOpen() || connection_->inTransaction()) return;
   try {
     connection_->setTimeout(kUnlockPatience);
     if (locks_ > 0) connection_->execute("DO RELEASE_ALL_LOCKS()");

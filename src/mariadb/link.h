@@ -15,8 +15,7 @@ class Link {
  public:
   Link(Pool& pool, std::chrono::milliseconds lockTimeout, const Cancellation& cancellation);
   ~Link();
-  Link(const Link&) = delete;
-  Link& operator=(const Link&) = delete;
+  Link(Link&&) = default;
 
   Connection& operator*() const { return *connection_; }
   Connection* operator->() const { return connection_.get(); }

@@ -75,7 +75,8 @@ class Designer {
 
     std::string items;
     for (const LoadedColumn& column : layout_.columns) appendItem(items, column.definition(), ",\n  ");
-    for (const std::string& index : indexes()) appendItem(items, index, ",\n  ");
+    layout_.indexes = indexes();
+    for (const std::string& index : layout_.indexes) appendItem(items, index, ",\n  ");
     layout_.definition = fmt::format("(\n  {}\n) {}", items, layout_.tableOptions(layout_.columnStore));
     layout_.partitionsNewTable = !design_.partitionBy.empty();
     if (layout_.partitionsNewTable)

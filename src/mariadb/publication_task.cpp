@@ -66,6 +66,10 @@ uint64_t PublicationTask::copyAtOnce(std::span<const uint32_t> stages, const Tab
     appendItem(names, quoteName(name));
     appendItem(values, lineageSql(value, run));
   }
+  for (const auto& [name, sql] : layout.computed) {
+    appendItem(names, quoteName(name));
+    appendItem(values, sql);
+  }
   std::string selects;
   for (const uint32_t stage : stages)
     appendItem(selects, fmt::format("SELECT {} FROM {}", values, stageTable(run.key, stage)), " UNION ALL ");

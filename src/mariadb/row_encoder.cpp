@@ -223,7 +223,8 @@ std::unique_ptr<RowEncoder> makeRowEncoder(std::span<const LoadedColumn> columns
   return std::make_unique<TextEncoder>(columns);
 }
 
-std::string loadStatement(const std::string& table, std::span<const LoadedColumn> columns) {
+std::string loadStatement(const std::string& table, std::span<const LoadedColumn> columns,
+                          const LoadOptions& options) {
   std::string fields;
   std::string conversions;
   for (size_t i = 0; i < columns.size(); ++i) {
@@ -235,11 +236,13 @@ std::string loadStatement(const std::string& table, std::span<const LoadedColumn
     if (converts)
       appendItem(conversions, fmt::format("{} = CONVERT(@v{} USING utf8mb4)", quoteName(column.name), i));
   }
+  if (!options.assignments.empty()) appendItem(conversions, options.assignments);
   return fmt::format(
-      "LOAD DATA LOCAL INFILE 'rows' INTO TABLE {} CHARACTER SET binary FIELDS TERMINATED BY '\\t' ENCLOSED "
+      "LOAD DATA LOCAL INFILE 'rows' {}INTO TABLE {} CHARACTER SET binary FIELDS TERMINATED BY '\\t' "
+      "ENCLOSED "
       "BY '' "
       "ESCAPED BY '\\\\' LINES TERMINATED BY '\\n' ({}){}{}",
-      table, fields, conversions.empty() ? "" : " SET ", conversions);
+      options.replaces ? "REPLACE " : "", table, fields, conversions.empty() ? "" : " SET ", conversions);
 }
 
 }  // namespace waybill::mariadb

@@ -1,5 +1,6 @@
 #include "mariadb/server.h"
 
+#include "mariadb/apply/mirror_sink.h"
 #include "mariadb/catalog.h"
 #include "mariadb/changes/change_source.h"
 #include "mariadb/sink.h"
@@ -33,6 +34,14 @@ class Database : public Server {
   std::unique_ptr<ChangeSource> changeSource(const ChangeSourceOptions& options,
                                              const Cancellation& cancellation) override {
     return makeChangeSource(pool_, options, cancellation);
+  }
+  std::unique_ptr<ChangeSink> changeSink(const ChangeSinkOptions& options,
+                                         const Cancellation& cancellation) override {
+    return options.mode == StreamMode::Mirror ? makeMirror(target_, options, cancellation) : nullptr;
+  }
+  std::vector<std::string> listCheckpoints(const std::string& schema,
+                                           const Cancellation& cancellation) override {
+    return listMirrorCheckpoints(target_, schema, cancellation);
   }
 
  private:

@@ -62,19 +62,7 @@ class Sink : public StagedSink {
   TableName resolveName() override {
     if (!version_.empty()) return name_;
     const Link link = connection();
-    if (name_.schema.empty()) name_.schema = link->facts().database;
-    if (name_.schema.empty()) {
-      throw Error(ErrorKind::Usage,
-                  fmt::format("target {0} has no database; write DATABASE.{0}, or end the URL in "
-                              "/DATABASE",
-                              name_.name));
-    }
-    // All spellings of a table must find the same runs and take the same locks.
-    if (link->facts().foldsTableNames) {
-      const TextRow folded =
-          link->queryRow("SELECT LOWER(?) AS db, LOWER(?) AS name", {name_.schema, name_.name});
-      name_ = {folded.text("db"), folded.text("name")};
-    }
+    name_ = resolveTarget(*link, name_);
     version_ = link->facts().version;
     return name_;
   }
@@ -133,6 +121,23 @@ class Sink : public StagedSink {
 };
 
 }  // namespace
+
+TableName resolveTarget(Connection& connection, TableName name) {
+  if (name.schema.empty()) name.schema = connection.facts().database;
+  if (name.schema.empty()) {
+    throw Error(ErrorKind::Usage,
+                fmt::format("target {0} has no database; write DATABASE.{0}, or end the URL in "
+                            "/DATABASE",
+                            name.name));
+  }
+  // All spellings of a table must find the same runs and take the same locks.
+  if (connection.facts().foldsTableNames) {
+    const TextRow folded =
+        connection.queryRow("SELECT LOWER(?) AS db, LOWER(?) AS name", {name.schema, name.name});
+    name = {folded.text("db"), folded.text("name")};
+  }
+  return name;
+}
 
 std::unique_ptr<StagedSink> makeSink(TargetServer& server, SinkOptions options,
                                      const Cancellation& cancellation) {

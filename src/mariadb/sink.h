@@ -11,4 +11,7 @@ namespace waybill::mariadb {
 std::unique_ptr<StagedSink> makeSink(TargetServer& server, SinkOptions options,
                                      const Cancellation& cancellation);
 
+/// With its database, and in the one spelling that the server has for it.
+TableName resolveTarget(Connection& connection, TableName name);
+
 }  // namespace waybill::mariadb

@@ -21,6 +21,7 @@ struct LoadedColumn {
   ColumnType values;
   std::shared_ptr<const Charset> charset;  ///< Null unless it stores text in something other than UTF-8.
   Destination destination = Destination::InnoDb;
+  bool keepsEmptyStrings = false;  ///< ColumnStore has been seen to do so.
 
   /// With NULL or NOT NULL.
   std::string fullDeclaration() const { return declaration + (values.nullable ? " NULL" : " NOT NULL"); }

@@ -158,8 +158,13 @@ void checkColumnStoreTime(const ColumnType& type, int64_t ticks) {
 void checkForColumnStore(const LoadedColumn& target, const Column& column, size_t rows) {
   const ColumnType& type = target.values;
   if (type.isString()) {
-    forEachValue<std::string_view>(column, rows, [](std::string_view text) {
-      if (text.empty() || text.starts_with("_CpNuLl_"))
+    forEachValue<std::string_view>(column, rows, [&](std::string_view text) {
+      if (text.empty() && !target.keepsEmptyStrings) {
+        throw BadValue{
+            "would become NULL in ColumnStore; to allow it, set `empty_strings: null` (--empty-strings "
+            "null), or use an InnoDB table"};
+      }
+      if (text.starts_with("_CpNuLl_"))
         throw BadValue{
             "would become NULL in ColumnStore; replace it in `source.query`, or use an InnoDB table"};
     });

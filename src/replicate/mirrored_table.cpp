@@ -85,9 +85,7 @@ class MirroredTable : public FollowedTable {
   }
 
   bool hasOptions() const {
-    const ValueRules& rules = load_.rules;
-    return !load_.columns.empty() || load_.stringLength != 0 || rules.rounding != Rounding::Refuse ||
-           rules.pad || rules.offsets != Offsets::Refuse || rules.zeroDates != ZeroDates::Refuse;
+    return !load_.columns.empty() || load_.stringLength != 0 || load_.rules != ValueRules{};
   }
 
   /// Whether a new generation would get the types that the current one has.

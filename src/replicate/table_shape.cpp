@@ -13,9 +13,10 @@ namespace {
 
 std::string optionsOf(const SelectedColumn& column, const SourceColumn& source) {
   const ValueRules& rules = column.rules;
-  return fmt::format("{:d}{:d}{:d}{:d}{:d}{}", static_cast<int>(rules.rounding), rules.pad,
+  return fmt::format("{:d}{:d}{:d}{:d}{:d}{:d}{}", static_cast<int>(rules.rounding), rules.pad,
                      static_cast<int>(rules.offsets), static_cast<int>(rules.zeroDates),
-                     column.request.sourceType.kind != source.type.value().kind, column.request.declaredType);
+                     rules.nullsEmptyStrings, column.request.sourceType.kind != source.type.value().kind,
+                     column.request.declaredType);
 }
 
 }  // namespace

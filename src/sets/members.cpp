@@ -21,6 +21,7 @@ void addAllowances(const std::string& column, const ValueRules& rules, Definitio
   add("pad", rules.pad);
   add("offsets", rules.offsets);
   add("zero_dates", rules.zeroDates);
+  add("empty_strings", rules.nullsEmptyStrings);
 }
 
 Definition definitionOf(const LoadJob& job) {

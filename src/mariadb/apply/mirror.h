@@ -23,6 +23,8 @@ class Mirror : public ChangeSink {
   /// With its database, as statements must name it.
   virtual const TableName& table() const = 0;
   virtual bool isInnoDb() const = 0;
+  /// Whether rows have been added that it has not applied.
+  virtual bool hasPending() const = 0;
   /// Joins, and applies what has been added since the last time. Call it before each other use of the table.
   /// If there is nothing to do, it does not ask for the link.
   virtual void applyPending(const std::shared_ptr<SharedTransaction>& transaction) = 0;
