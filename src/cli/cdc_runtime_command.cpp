@@ -61,7 +61,7 @@ int cdcRuntimeCommand(const CdcRuntimeArguments& arguments, Format format, const
   const StreamLog log(false, false, false);
   replicate::Monitor monitor([&](auto event, const auto& table, const std::string& message) {
     log.event(event, table, message);
-    if (event != replicate::Monitor::Event::Retry) return;
+    if (event != replicate::Monitor::Event::Retry || table.batches > 0) return;
     hash.finish();
     tick.events = tick.deletions = 0;
   });

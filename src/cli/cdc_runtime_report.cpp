@@ -50,13 +50,13 @@ class Report {
         tick_(tick),
         table_(tick.progress),
         read_(tick.events + table_.skipped),
-        committed_(read_ > 0 && table_.batches > 0),
-        applied_(committed_ ? tick.events : 0),
-        deleted_(committed_ ? tick.deletions : 0) {
+        isDurable_(read_ > 0 && table_.batches > 0),
+        applied_(isDurable_ ? tick.events : 0),
+        deleted_(isDurable_ ? tick.deletions : 0) {
     metrics_ = {{"total_events", read_}, {"unique_events", read_},
                 {"duplicate_events", 0}, {"max_changes", arguments.maxChanges},
                 {"poison_events", 0},    {"clean_events", read_}};
-    if (committed_) {
+    if (isDurable_) {
       ofSink_ = sinkMetrics(table_.target.describe(), {{"artifact_rows", applied_},
                                                        {"duplicate_events_skipped", table_.skipped},
                                                        {"batch_hash", tick.batchHash}});
@@ -83,7 +83,7 @@ class Report {
             {"rows_read", read_},
             {"rows_applied", applied_},
             {"rows_deleted", deleted_},
-            {"committed", committed_},
+            {"committed", isDurable_ && blockers_.empty()},
             {"passed", blockers_.empty()},
             {"blockers", blockers_},
             {"warnings", warnings_},
@@ -102,7 +102,7 @@ class Report {
                         {"Route", tick_.identity.routeId()},
                         {"Stream", tick_.identity.streamId()},
                         {"Passed", blockers_.empty()},
-                        {"Committed", committed_},
+                        {"Committed", isDurable_ && blockers_.empty()},
                         {"Rows read", read_},
                         {"Rows applied", applied_},
                         {"Rows deleted", deleted_}};
@@ -145,11 +145,11 @@ class Report {
 
   Json receiptJson() const {
     if (ofSink_.empty()) return nullptr;
-    return {{"passed", committed_},
-            {"durable", committed_},
+    return {{"passed", isDurable_},
+            {"durable", isDurable_},
             {"rows_applied", applied_},
             {"rows_deleted", deleted_},
-            {"blockers", committed_ ? Codes() : Codes{blockers_.at(0)}},
+            {"blockers", isDurable_ ? Codes() : Codes{blockers_.at(0)}},
             {"warnings", Codes()},
             {"metrics", objectOf(ofSink_)},
             {"artifact_uri", "clickhouse://" + table_.target.describe()}};
@@ -159,7 +159,7 @@ class Report {
   const CdcRuntimeTick& tick_;
   const replicate::TableProgress& table_;
   const uint64_t read_;
-  const bool committed_;
+  const bool isDurable_;
   const uint64_t applied_;
   const uint64_t deleted_;
   Metrics metrics_;

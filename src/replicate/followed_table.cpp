@@ -313,7 +313,6 @@ std::optional<std::string> FollowedTable::endBatch(const Position& position, con
 void FollowedTable::noteCommit() {
   storedToken_ = checkpoint_.position.token;
   storedAt_ = std::chrono::steady_clock::now();
-  afterCommit();
   const Counts counts = std::exchange(pending_, {});
   context_.monitor.update(name(), [&](TableProgress& progress) {
     progress.offset = storedToken_;
@@ -323,6 +322,7 @@ void FollowedTable::noteCommit() {
     progress.statements += counts.statements;
     progress.batches += counts.any() ? 1 : 0;
   });
+  afterCommit();
   if (!counts.any()) return;
   context_.monitor.tell(
       name(), Event::Batch,

@@ -33,6 +33,10 @@ class LoggedTable : public FollowedTable {
     Checkpoint start = checkpoint_;
     start.position = savedOffset_ ? Position{*savedOffset_} : changes_.earliest(name());
     start.mayOverlap = true;
+    // Nothing was stored, so this is not to be reported as a start offset.
+    if (!savedOffset_)
+      context_.monitor.update(name(),
+                              [&](TableProgress& progress) { progress.offset = start.position.token; });
     return start;
   }
 

@@ -167,3 +167,24 @@ def test_capture_is_not_switched_on(pipeline: Pipeline) -> None:
     assert remedy in pipeline.tick(expect=2)["metrics"]["error"]
     assert not pipeline.source.scalar("SELECT is_cdc_enabled FROM sys.databases WHERE name = DB_NAME()")
     assert not pipeline.source.rows("SELECT 1 FROM sys.change_tracking_databases WHERE database_id = DB_ID()")
+
+
+def test_events_are_not_repeated_if_the_offset_could_not_be_saved(
+    waybill: Waybill, erp: ChangeSource, clickhouse: ClickHouse
+) -> None:
+    pipeline = Pipeline(waybill, erp, clickhouse, TRACKING)
+    pipeline.create()
+    pipeline.leave_offset(offset := pipeline.position())
+    pipeline.change("INSERT INTO orders VALUES (1, 'one')")
+    erp.execute(f"ALTER TABLE etl_state.etl_cdc_offset ADD CONSTRAINT stuck CHECK (token = '{offset}')")
+    report = pipeline.tick(expect=1)
+    assert (report["committed"], report["rows_applied"], report["sink_receipt"]["durable"]) == (
+        False,
+        1,
+        True,
+    )
+    erp.execute("DROP TABLE etl_state.etl_cdc_offset", "DROP SCHEMA etl_state")
+    pipeline.leave_offset(offset)
+    assert pipeline.tick()["rows_applied"] == 0
+    assert pipeline.offset() == pipeline.position()
+    assert len(read_log(clickhouse, TRACKING)) == 1
