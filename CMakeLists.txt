@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(waybill VERSION 0.1.0 LANGUAGES CXX)
+project(waybill VERSION 0.2.0 LANGUAGES CXX)
 
 option(WAYBILL_TESTS "Build the unit tests" OFF)
 set(WAYBILL_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or address,undefined")
