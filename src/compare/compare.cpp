@@ -129,9 +129,11 @@ Comparison compareTables(const CompareJob& job, Server& source, Server& target,
                          const Cancellation& cancellation) {
   SourceOptions options = job.load.sourceOptions();
   options.wantsJson = options.rereads = true;
+  options.final = job.load.sourceFinal && job.load.source.kind == Database::ClickHouse;
   const std::unique_ptr<TableSource> sourceTable = source.source(options, cancellation);
   options.table = job.load.targetTable;
   options.query.clear();
+  options.final = job.load.sourceFinal && job.load.target.kind == Database::ClickHouse;
   const std::unique_ptr<TableSource> targetTable = target.source(options, cancellation);
   return Comparer(job, {sourceTable.get(), targetTable.get()}, cancellation).run();
 }

@@ -4,6 +4,7 @@ from datetime import date
 from decimal import Decimal
 
 from tests.e2e.compare.tables import ROWS, changed, make
+from tests.e2e.support.jobs import Jobs
 
 # The rows of the target, and the column that then differs.
 DIFFERENCES = [
@@ -57,3 +58,17 @@ def test_a_window_leaves_the_other_rows_out(waybill, source, target):
     ]
     assert waybill.json(*command, "--interval-end", "2026-09-03")["target"]["rows"] == 1
     assert waybill.json(*command, "--interval-end", "2026-09-04", expect=1)["target"]["rows"] == 2
+
+
+def test_final_is_for_whichever_side_is_in_clickhouse(waybill, manifest, clickhouse, mariadb):
+    clickhouse.execute(
+        "CREATE TABLE t (id Int32, v Int32) ENGINE = ReplacingMergeTree(v) ORDER BY id",
+        "SYSTEM STOP MERGES t",
+        "INSERT INTO t VALUES (1, 1)",
+        "INSERT INTO t VALUES (1, 2)",
+    )
+    mariadb.execute("CREATE TABLE t (id int, v int)", "INSERT INTO t VALUES (1, 2)")
+    job = Jobs(waybill, manifest, clickhouse.url, mariadb.url).write(source={"final": True})
+    assert waybill.json("compare", job)["equal"]
+    assert waybill.json("compare", clickhouse.url, "t", mariadb.url, "--final")["equal"]
+    assert waybill.json("compare", mariadb.url, "t", clickhouse.url, "--final")["equal"]
