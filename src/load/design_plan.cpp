@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/sql_words.h"
 #include "core/unicode.h"
 
 namespace waybill {
@@ -38,18 +39,27 @@ TableDesign planDesign(const LoadJob& job, const SourceTable& source,
     if (renamed != nullptr) item = renamed->name;
   }
 
-  // The source's expressions hold only for the same columns, with the same names and types.
-  const bool sameColumns = std::ranges::all_of(source.columns, [&](const SourceColumn& column) {
+  if (job.source.kind != job.target.kind) return design;
+  const auto isKept = [&](const SourceColumn& column) {
     const ColumnRequest* request = requestFor(column.name);
-    if (request != nullptr) return request->name == column.name && !request->nativeType.empty();
-    const auto mentions = [&](const std::string& sql) { return sql.find(column.name) != std::string::npos; };
-    return !mentions(source.design.partitionBy) && std::ranges::none_of(source.design.orderBy, mentions);
-  });
-  if (!sameColumns) return design;
-  if (design.orderBy.empty()) design.orderBy = source.design.orderBy;
-  if (design.partitionBy.empty()) design.partitionBy = source.design.partitionBy;
-  if (design.engine.empty()) design.engine = source.design.engine;
-  if (selected.size() == source.columns.size()) design.nativeDefinition = source.design.nativeDefinition;
+    return request != nullptr && request->name == column.name && !request->nativeType.empty();
+  };
+  // An expression of the source holds only if its columns keep their names and types.
+  const auto holds = [&](const std::string& sql) {
+    return std::ranges::all_of(source.columns, [&](const SourceColumn& column) {
+      return isKept(column) || !mentionsColumn(sql, column.name);
+    });
+  };
+  if (design.orderBy.empty() && std::ranges::all_of(source.design.orderBy, holds))
+    design.orderBy = source.design.orderBy;
+  if (design.partitionBy.empty() && holds(source.design.partitionBy))
+    design.partitionBy = source.design.partitionBy;
+  const auto keepsItsType = [&](const SelectedColumn& one) {
+    return isKept(source.columns[one.sourceIndex]);
+  };
+  if (design.engine.empty() && std::ranges::all_of(selected, keepsItsType))
+    design.engine = source.design.engine;
+  if (std::ranges::all_of(source.columns, isKept)) design.nativeDefinition = source.design.nativeDefinition;
   return design;
 }
 

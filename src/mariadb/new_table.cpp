@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "core/sql_words.h"
 #include "core/text_list.h"
 #include "core/unicode.h"
 #include "mariadb/columnstore_types.h"
@@ -29,21 +30,6 @@ bool isValidName(std::string_view name) {
 bool isInnoDbName(const std::string& column) {
   const std::string name = foldCase(column);
   return name == "db_row_id" || name == "db_trx_id" || name == "db_roll_ptr";
-}
-
-/// Whether `sql` has the name as a word of its own that is not a function's.
-bool mentionsColumn(const std::string& sql, const std::string& column) {
-  const std::string text = foldCase(sql);
-  const std::string name = foldCase(column);
-  const auto inWord = [](unsigned char byte) {
-    return std::isalnum(byte) != 0 || byte == '_' || byte >= 0x80;
-  };
-  for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
-    const size_t end = at + name.size();
-    const size_t next = std::min(text.find_first_not_of(' ', end), text.size());
-    if ((at == 0 || !inWord(text[at - 1])) && !inWord(text[end]) && text[next] != '(') return true;
-  }
-  return false;
 }
 
 std::string describe(const Key& key) {

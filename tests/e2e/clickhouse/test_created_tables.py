@@ -45,6 +45,24 @@ def test_the_key_follows_a_renamed_column(copies: Copies) -> None:
     assert copies.created("sorting_key") == ("date, id",)
 
 
+@pytest.mark.parametrize(
+    ("partition_key", "columns", "expected"),
+    [
+        ("toYYYYMM(day)", {}, ""),
+        ("toYYYYMM(at)", {"note": {"rename": "remark"}, "a": {"exclude": True}}, "toYYYYMM(at)"),
+    ],
+)
+def test_a_key_outlasts_changes_to_other_columns(
+    copies: Copies, partition_key: str, columns: Keys, expected: str
+) -> None:
+    copies.source.execute(
+        "CREATE TABLE t (id UInt32, at DateTime, note String, a Int8, day Date MATERIALIZED toDate(at)) "
+        f"ENGINE = MergeTree PARTITION BY {partition_key} ORDER BY (intHash32(id), at)"
+    )
+    copies.jobs.run(columns=columns)
+    assert copies.created("sorting_key", "partition_key") == ("intHash32(id), at", expected)
+
+
 def test_the_plan_shows_the_statement_and_writes_nothing(copies: Copies) -> None:
     copies.select(ROWS, "ENGINE = MergeTree ORDER BY id")
     assert_says(copies.jobs.plan().stdout, "CREATE TABLE", "`n, m` Nullable(UInt8)", "ORDER BY `id`")
