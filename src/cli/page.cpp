@@ -49,7 +49,14 @@ void Page::paragraph(std::string_view text) {
 
 void Page::list(const std::vector<std::string>& items) {
   if (!items.empty()) startBlock();
-  for (const std::string& item : items) text_ += (markdown_ ? "- " : "  - ") + escaped(item) + '\n';
+  for (const std::string& item : items) {
+    text_ += markdown_ ? "- " : "  - ";
+    for (const char character : escaped(item)) {
+      text_ += character;
+      if (character == '\n') text_ += "  ";
+    }
+    text_ += '\n';
+  }
 }
 
 void Page::facts(const Rows& rows) {

@@ -49,6 +49,14 @@ class MemberLoad {
     context_.observer.note(fmt::format("{}: {}", report_.target, message));
   }
 
+  [[noreturn]] void refuseOutdated(const Receipt& receipt) const {
+    throw Error(
+        ErrorKind::Failed,
+        fmt::format("{} was published at {} with other excluded columns, another time zone or other "
+                    "rules for values; give the same flags as then, drop the table, or pass --replace",
+                    report_.target, formatInstant(receipt.publishedAt)));
+  }
+
   /// A receipt outlives its table, so one whose rows have plainly gone must not make us skip a load.
   void checkEarlierLoads(const LoadJob& job, const std::vector<std::optional<Interval>>& windows) {
     const auto sink = context_.servers.at(job.target).sink(job.sinkOptions(), context_.cancellation);
@@ -61,9 +69,12 @@ class MemberLoad {
       if (found) receipt = found;
       if (!found || found->rows > 0) break;
     }
-    if (!receipt) return;
-    const bool exists = sink->inspect().exists;
-    if (exists && (receipt->rows == 0 || sink->hasRows())) return;
+    const bool exists = receipt && sink->inspect().exists;
+    if (run_ != nullptr && run_->isOutdated(member_)) {
+      if (exists && sink->hasRows()) refuseOutdated(*receipt);
+      return run_->restart(member_);
+    }
+    if (!receipt || (exists && (receipt->rows == 0 || sink->hasRows()))) return;
 
     const std::string loss = fmt::format("was published at {}, and has since been {}",
                                          formatInstant(receipt->publishedAt), exists ? "emptied" : "dropped");

@@ -29,11 +29,15 @@ Definition definitionOf(const LoadJob& job) {
   std::string text;
   const auto add = [&](const std::string& part) { text += fmt::format("{}:{}", part.size(), part); };
   add(describeSource(job));
-  add(job.source.user);
-  add(job.sourceFinal ? "final" : "");
   add(job.timeZone.name());
   add(scopeOf(job).describe());
-  for (const auto& [name, value] : job.source.settings) add(name + "=" + value);
+  // These may change what a query sees. Only `copy` needs empty targets, and it reads whole tables or none.
+  if (!job.requireEmptyTarget) {
+    add(job.source.user);
+    for (const auto& [name, value] : job.source.settings) add(name + "=" + value);
+  }
+  // A table that was read without it has no use for it.
+  if (job.sourceFinal) definition.allowances.insert("final");
   addAllowances("", job.rules, definition);
   for (const ColumnOptions& column : job.columns) {
     addAllowances(column.name, column.rules, definition);

@@ -106,22 +106,34 @@ void SetRun::enlist(bool expired) {
     const auto [position, isNew] = positions_.emplace(keyOf(member.name), record_.tables.size());
     if (isNew) record_.tables.push_back({member.name});
     SetRecord::Table& table = record_.tables[position->second];
-    // A table that had to be empty cannot be loaded again, whatever has changed.
-    const bool changed = member.replaces && !member.definition.keeps(table.definition);
-    if (!isNew && (changed || (expired && !member.lasts()))) ++table.round;
-    table.definition = member.definition;
     table.lasts = member.lasts();
+    const bool changed = !isNew && !member.definition.keeps(table.definition);
+    // A table that has to be empty cannot simply be loaded again, so its receipt must be looked at first.
+    if (changed && !member.replaces) continue;
+    if (changed || (!isNew && expired && !member.lasts())) ++table.round;
+    table.definition = member.definition;
   }
+}
+
+SetRecord::Table& SetRun::entryOf(const Member& member) {
+  return record_.tables[positions_.at(keyOf(member.name))];
 }
 
 std::string SetRun::runIdOf(const Member& member) {
   const std::lock_guard lock(mutex_);
-  return fmt::format("set-{}-{}", claimed_->key, record_.tables[positions_.at(keyOf(member.name))].round);
+  return fmt::format("set-{}-{}", claimed_->key, entryOf(member).round);
+}
+
+bool SetRun::isOutdated(const Member& member) {
+  const std::lock_guard lock(mutex_);
+  return !member.definition.keeps(entryOf(member).definition);
 }
 
 void SetRun::restart(const Member& member) {
   const std::lock_guard lock(mutex_);
-  ++record_.tables[positions_.at(keyOf(member.name))].round;
+  SetRecord::Table& table = entryOf(member);
+  ++table.round;
+  table.definition = member.definition;
   run_->advance(RunState::Staging, record_.toJson());
 }
 

@@ -22,6 +22,8 @@ class SetRun {
   /// When the run that this one continues had started.
   const std::optional<Instant>& resumedFrom() const { return resumedFrom_; }
   std::string runIdOf(const Member& member);
+  /// Whether the member's run id stands for other rows than it would get now, until it is restarted.
+  bool isOutdated(const Member& member);
   /// Gives the member a run id that has no receipts.
   void restart(const Member& member);
 
@@ -36,6 +38,7 @@ class SetRun {
   void forgetIfAbandoned(const RunRecord& seen);
   void discard(const RunRecord& seen, const std::string& reason);
   std::string keyOf(const TableName& table) const;
+  SetRecord::Table& entryOf(const Member& member);
   /// Brings the record up to date with the members. `expired`: those that do not last start again.
   void enlist(bool expired);
 

@@ -53,9 +53,37 @@ def test_only_what_failed_is_redone_and_then_all_is_afresh(
 def test_a_plain_copy_resumes_at_any_age_and_with_new_flags(copy: Copy, target: Database) -> None:
     copy(expect=1)
     mend(target)
-    report = copy("--resume-max-age", "0s", "--rounding", "nearest", "--timezone", "Asia/Tokyo")
+    report = copy("--resume-max-age", "0s", "--rounding", "nearest")
     assert statuses(report) == {"a": "skipped", "b": "published", "c": "skipped"}
     assert all("has rows" in error for error in copy(expect=2)["result"]["errors"])
+
+
+@one_route
+def test_a_plain_copy_does_not_skip_rows_that_other_flags_gave(
+    copy: Copy, source: Database, target: Database
+) -> None:
+    source.execute(*(f"ALTER TABLE {name} ADD secret int DEFAULT 7" for name in "ab"))
+    copy(expect=1)
+    mend(target)
+    report = copy("--exclude", "secret", expect=1)
+    assert statuses(report) == {"a": "failed", "b": "published", "c": "skipped"}
+    assert "other excluded columns" in report["result"]["errors"][0]
+    assert statuses(copy(expect=1)) == {"a": "skipped", "b": "failed", "c": "skipped"}
+    target.execute("DROP TABLE a")
+    assert statuses(copy("--exclude", "secret")) == {"a": "published", "b": "skipped", "c": "skipped"}
+    assert target.rows("SELECT * FROM a") == [(1,)]
+
+
+@pytest.mark.parametrize("route", EACH_TARGET[2:], ids=str)
+def test_final_mends_one_table_and_leaves_the_others(
+    copy: Copy, waybill: Waybill, source: Database, target: Database
+) -> None:
+    mend(target)
+    source.execute("CREATE TABLE d (id Int32, tags Array(Int8)) ENGINE = ReplacingMergeTree ORDER BY id")
+    summary = waybill.run("copy", source.url, "*", target.url, expect=1).stdout
+    assert "2 problems:\n    - " in summary
+    report = copy("--final", "--as-json", "tags")
+    assert statuses(report) == {"a": "skipped", "b": "skipped", "c": "skipped", "d": "published"}
 
 
 @one_route
