@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "core/digest.h"
 #include "core/number_text.h"
-#include "core/text_list.h"
 #include "mariadb/gate_queries.h"
 #include "mariadb/journal_tables.h"
 #include "mariadb/own_names.h"
 #include "mariadb/pending_receipt.h"
 #include "mariadb/stages.h"
+#include "mariadb/stored_rows.h"
 
 namespace waybill::mariadb {
 namespace {
@@ -20,44 +19,22 @@ constexpr std::chrono::seconds kEngineLockWait{10};
 /// How many rows InnoDB inserts in the time that ColumnStore takes for one.
 constexpr uint64_t kColumnStoreSlowness = 10;
 
-Digest digestOf(Link& link, std::span<const LoadedColumn> columns, const std::string& from) {
-  std::vector<ColumnType> types;
-  for (const LoadedColumn& column : columns) types.push_back(column.values);
-  Digester digester(std::move(types));
-  Digest digest;
-  readLoadedColumns(link, columns, from,
-                    [&](const Batch& batch) { digest += digester.digest(batch, 0, batch.rows); });
-  return digest;
-}
-
 /// Throws, naming the columns that differ, unless the rows of `table` that the task replaces are exactly the
 /// staged ones. The engine stores some values as others, and not all of those are known beforehand.
 void verifyColumnStore(const PublicationTask& task, const StagedRows& staged, const TableName& table) {
-  const std::string from = fmt::format("{} WHERE {}", quoteTable(table), task.condition());
-  const auto stagedDigest = [&](std::span<const LoadedColumn> columns) {
-    Digest digest;
-    for (const uint32_t stage : staged.stages)
-      digest += digestOf(task.link, columns, stageTable(task.run.key, stage));
-    return digest;
-  };
-  const Digest stored = digestOf(task.link, task.layout.columns, from);
-  if (stored == stagedDigest(task.layout.columns)) return;
-  if (stored.rows != staged.rows) {
+  const std::optional<StoredDifference> stored = compareWithStages(task, staged, table);
+  if (!stored) return;
+  if (stored->rows != staged.rows) {
     throw Error(ErrorKind::Failed,
                 fmt::format("verification failed: ColumnStore shows {} of the {} rows that it was given",
-                            formatCount(stored.rows), formatCount(staged.rows)));
-  }
-  std::string names;
-  for (const LoadedColumn& column : task.layout.columns) {
-    if (digestOf(task.link, {&column, 1}, from) != stagedDigest({&column, 1}))
-      appendItem(names, fmt::format("{} ({})", column.name, column.declaration));
+                            formatCount(stored->rows), formatCount(staged.rows)));
   }
   const bool imported = task.layout.columns.at(0).destination == Destination::NewColumnStore;
   throw Error(
       ErrorKind::Value,
       fmt::format("verification failed: ColumnStore changed values of target {} in column {}; {}use a wider "
                   "type, or an InnoDB table",
-                  task.layout.table.describe(), names, imported ? "create the table first, " : ""));
+                  task.layout.table.describe(), stored->columns, imported ? "create the table first, " : ""));
 }
 
 /// The transaction cannot include InnoDB's tables, so it adds a row to a table of the run's own instead, and

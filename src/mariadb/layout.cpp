@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/digest.h"
@@ -98,7 +99,8 @@ class Planner {
         continue;
       }
       accept(layout_.columns.emplace_back(LoadedColumn{column->name, column->declaredType,
-                                                       column->dataType.value(), column->values.value()}));
+                                                       column->dataType.value(), column->values.value(),
+                                                       column->generated}));
     }
     if (layout_.isGeneration) followMark(*mark, table);
     for (const CatalogColumn& column : table.columns) {
@@ -114,6 +116,8 @@ class Planner {
                            column.name));
       }
     }
+    if (!layout_.columns.empty() && std::ranges::all_of(layout_.columns, &LoadedColumn::generated))
+      refuse("computes every column that the source supplies; supply those that it computes them from");
     layout_.plan.shape = shapeOf(table.columns, layout_.columnStore);
     note(
         "Publication is DELETE and INSERT in one transaction. Readers do not wait, and see the old rows "
@@ -132,6 +136,9 @@ class Planner {
   void note(std::string text) { layout_.plan.notes.push_back(std::move(text)); }
 
   void accept(LoadedColumn& column) {
+    if (column.generated)
+      note(fmt::format("Column {} is computed by the target, and must come out as the source has it.",
+                       column.name));
     if (const std::string& name = column.type.charset;
         column.values.kind == Kind::Text && !name.empty() && !name.starts_with("utf8")) {
       std::shared_ptr<const Charset>& charset = charsets_[name];
@@ -170,9 +177,7 @@ class Planner {
 
   bool isLoadable(const CatalogColumn& column, const ColumnRequest& request) {
     std::string why;
-    if (column.generated) {
-      why = "is filled by the server; exclude it";
-    } else if (!column.dataType) {
+    if (!column.dataType) {
       why = fmt::format("is of type {}, which waybill does not load", column.declaredType);
     } else if (!request.declaredType.empty()) {
       std::optional<LoadedColumn> wanted = wantedColumn(request, layout_, problems_);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "mariadb/columnstore_publication.h"
@@ -11,6 +12,7 @@
 #include "mariadb/own_names.h"
 #include "mariadb/pending_receipt.h"
 #include "mariadb/stages.h"
+#include "mariadb/stored_rows.h"
 
 namespace waybill::mariadb {
 namespace {
@@ -41,6 +43,7 @@ class InPlace : public Publication {
 
   uint64_t insert(const StagedRows& staged) override {
     const uint64_t inserted = task_.copyStages(staged, layout_.table);
+    if (std::ranges::any_of(layout_.columns, &LoadedColumn::generated)) checkGeneratedColumns(staged);
     checkForeignKeys(*link_, layout_.server->grants, layout_.table, task_.condition(), removed_ != 0);
     return inserted;
   }
@@ -52,6 +55,17 @@ class InPlace : public Publication {
   void commit() override { link_->execute("COMMIT"); }
 
  private:
+  void checkGeneratedColumns(const StagedRows& staged) const {
+    const std::optional<StoredDifference> stored = compareWithStages(task_, staged, layout_.table);
+    if (!stored) return;
+    throw Error(
+        ErrorKind::Value,
+        fmt::format("target {} computes other values for {} than the source has; to accept the target's, "
+                    "exclude the column",
+                    layout_.table.describe(),
+                    stored->columns.empty() ? "a generated column" : stored->columns));
+  }
+
   const PublicationTask task_;
   Link& link_;
   const Layout& layout_;

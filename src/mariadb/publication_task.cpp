@@ -60,7 +60,10 @@ uint64_t PublicationTask::copyStages(const StagedRows& staged, const TableName& 
 }
 
 uint64_t PublicationTask::copyAtOnce(std::span<const uint32_t> stages, const TableName& into) const {
-  std::string names = quotedNames(layout.columns);
+  std::string names;
+  for (const LoadedColumn& column : layout.columns) {
+    if (!column.generated) appendItem(names, quoteName(column.name));
+  }
   std::string values = names;
   for (const auto& [name, value] : layout.lineage) {
     appendItem(names, quoteName(name));

@@ -19,6 +19,7 @@ struct LoadedColumn {
   std::string declaration;  ///< Its type in SQL, without NULL or NOT NULL.
   DataType type;
   ColumnType values;
+  bool generated = false;  ///< It is only staged, and the target must compute the same values.
   std::shared_ptr<const Charset> charset;  ///< Null unless it stores text in something other than UTF-8.
   Destination destination = Destination::InnoDb;
   bool keepsEmptyStrings = false;  ///< ColumnStore has been seen to do so.

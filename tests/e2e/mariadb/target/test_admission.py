@@ -19,7 +19,7 @@ OWN_GRANT = "SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER ON `waybill`.*"
         (["CREATE VIEW t AS SELECT 1 AS n, 'a' AS s"], "is a view"),
         (["CREATE SEQUENCE t"], "is a sequence"),
         ([TABLE, "CREATE TRIGGER audit AFTER DELETE ON t FOR EACH ROW DO 1"], "DELETE trigger audit"),
-        (["CREATE TABLE t (n int, s varchar(20) AS (n) STORED)"], "column s is filled by the server"),
+        (["CREATE TABLE t (x int, n int AS (x), s varchar(20) AS (x))"], "computes every column"),
         (["CREATE TABLE t (n int)"], "ADD `s` varchar(20)"),
         ([f"CREATE TABLE t ({COLUMNS}, needed int NOT NULL)"], "column needed is NOT NULL"),
     ],
