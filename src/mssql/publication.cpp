@@ -9,12 +9,25 @@
 #include "mssql/row_encoder.h"
 #include "mssql/sql.h"
 #include "mssql/stages.h"
+#include "mssql/tds/server_error.h"
 
 namespace waybill::mssql {
 namespace {
 
 /// One statement lets the server sort once for the indexes; far more branches would strain its optimizer.
 constexpr size_t kStagesPerInsert = 200;
+constexpr int32_t kConstraintConflict = 547;
+
+/// The server names a constraint that is in the way, and `advice` says what to do about it.
+uint64_t changeRows(Link& link, const std::string& sql, const Parameters& parameters,
+                    std::string_view advice) {
+  try {
+    return link.execute(sql, parameters);
+  } catch (const tds::ServerError& error) {
+    if (error.number() != kConstraintConflict) throw;
+    throw Error(ErrorKind::Failed, fmt::format("{}; {}", error.what(), advice));
+  }
+}
 
 [[noreturn]] void refuseChange(const TableName& table, std::string_view what) {
   throw Error(ErrorKind::Failed, fmt::format("target {} {} during the load", table.describe(), what));
@@ -80,7 +93,9 @@ std::optional<uint64_t> Publication::removeRows(const CatalogTable& table, const
     link_.execute("TRUNCATE TABLE " + name);
     return std::nullopt;
   }
-  return link_.execute("DELETE FROM " + replaced_, bounds_);
+  return changeRows(link_, "DELETE FROM " + replaced_, bounds_,
+                    "other rows refer to those that are replaced, so disable that key for the load (ALTER "
+                    "TABLE ... NOCHECK CONSTRAINT), and enable it afterwards (WITH CHECK CHECK CONSTRAINT)");
 }
 
 void Publication::setScope(const std::optional<TargetWindow>& window) {
@@ -114,9 +129,12 @@ uint64_t Publication::insert(const StagedRows& staged) {
   uint64_t inserted = 0;
   for (std::span<const uint32_t> rest = staged.stages; !rest.empty();) {
     const auto some = rest.first(std::min(rest.size(), kStagesPerInsert));
-    inserted += link_.execute(fmt::format("INSERT INTO {} WITH (TABLOCK) ({}) SELECT {} FROM {}", table,
-                                          columns, values, unionOfStages(run_.key, some, names)),
-                              parameters);
+    inserted +=
+        changeRows(link_,
+                   fmt::format("INSERT INTO {} WITH (TABLOCK) ({}) SELECT {} FROM {}", table, columns, values,
+                               unionOfStages(run_.key, some, names)),
+                   parameters,
+                   "correct the source's rows or, for a foreign key, load the rows that they refer to first");
     rest = rest.subspan(some.size());
   }
   if (layout_.suppliesIdentity) link_.execute(fmt::format("SET IDENTITY_INSERT {} OFF", table));
