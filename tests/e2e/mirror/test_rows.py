@@ -112,3 +112,33 @@ def test_a_design_that_would_lose_track_of_rows_is_refused(stream, kind, options
     stream.create(kind)
     assert message in stream.run(*options, expect=2).output
     assert stream.target.rows("SHOW TABLES") == []
+
+
+TYPED_VALUES = {
+    "BIGINT UNSIGNED": "18446744073709551615",
+    "DECIMAL(65, 30)": "-1.000000000000000000000000000001",
+    "FLOAT": "0.1",
+    "DOUBLE": "1e-300",
+    "BIT(9)": "257",
+    "DATETIME(6)": "'2026-01-02 03:04:05.678901'",
+    "TIMESTAMP(3)": "'2026-01-02 03:04:05.678'",
+    "TIME(2)": "'-838:59:58.99'",
+    "YEAR": "2155",
+    "BINARY(3)": "x'00ff'",
+    "CHAR(4)": "'é '",
+    "ENUM('a', 'b')": "'b'",
+    "UUID": "'123e4567-e89b-12d3-a456-426614174000'",
+    "INET6": "'::1'",
+}
+
+
+def test_a_row_from_the_log_meets_the_same_row_from_the_snapshot(stream, waybill):
+    """Without a key, a delete finds its row by every value."""
+    columns = ", ".join(f"c{i} {declared} NULL" for i, declared in enumerate(TYPED_VALUES))
+    insert = f"INSERT INTO t VALUES ({', '.join(TYPED_VALUES.values())}), ({', '.join(['NULL'] * len(TYPED_VALUES))})"
+    stream.source.execute(f"CREATE TABLE t ({columns})", insert)
+    stream.run()
+    stream.source.execute("DELETE FROM t", insert, insert)
+    stream.run()
+    assert stream.target.rows("SELECT count(), uniqExact(tuple(*)) FROM t") == [(4, 2)]
+    waybill.run("compare", stream.source.url, "t", stream.target.url, "t")
