@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.e2e.support.capture import change_source
+
 CHANGES = [
     "UPDATE t SET part = 7, note = NULL WHERE id = 1",
     "UPDATE t SET part = 8 WHERE id = 2",
@@ -45,6 +47,22 @@ def test_no_condition_finds_a_replaced_row(stream, kind):
     stream.target.execute(f"SYSTEM START MERGES {generation}", f"OPTIMIZE TABLE {generation} FINAL")
     assert sorted(stream.rows().elements()) == CHANGED
     assert [row[0] for row in stream.target.rows("DESCRIBE t")] == ["id", "part", "note"]
+
+
+def test_a_row_leaves_its_partition_without_a_before_image(waybill, mssql_server, clickhouse):
+    with change_source(mssql_server) as source:
+        source.execute(
+            "CREATE TABLE t (id int PRIMARY KEY, part int NOT NULL, note nvarchar(9))",
+            "INSERT INTO t VALUES " + ", ".join(f"({key}, {key % 3}, 'first')" for key in range(6)),
+        )
+        source.enable_tracking("t")
+        options = ["--backend", "change-tracking", "--partition-by", "part"]
+        waybill.run("replicate", source.url, "t", clickhouse.url, *options)
+        source.execute(*CHANGES)
+        waybill.run("replicate", source.url, "t", clickhouse.url, *options)
+
+    assert clickhouse.rows("SELECT * FROM t ORDER BY id") == CHANGED
+    assert clickhouse.rows("SELECT * FROM t WHERE part = 1") == []
 
 
 def test_the_key_and_partitions_spare_a_reader_the_other_rows(stream):
@@ -135,10 +153,10 @@ TYPED_VALUES = {
 def test_a_row_from_the_log_meets_the_same_row_from_the_snapshot(stream, waybill):
     """Without a key, a delete finds its row by every value."""
     columns = ", ".join(f"c{i} {declared} NULL" for i, declared in enumerate(TYPED_VALUES))
-    insert = f"INSERT INTO t VALUES ({', '.join(TYPED_VALUES.values())}), ({', '.join(['NULL'] * len(TYPED_VALUES))})"
-    stream.source.execute(f"CREATE TABLE t ({columns})", insert)
+    insert = f"INSERT INTO t VALUES ({', '.join(TYPED_VALUES.values())})"
+    stream.source.execute(f"CREATE TABLE t ({columns})", insert, "INSERT INTO t VALUES ()")
     stream.run()
-    stream.source.execute("DELETE FROM t", insert, insert)
+    stream.source.execute("DELETE FROM t", insert, insert, "INSERT INTO t VALUES ()")
     stream.run()
-    assert stream.target.rows("SELECT count(), uniqExact(tuple(*)) FROM t") == [(4, 2)]
+    assert stream.target.rows("SELECT count(), uniqExact(tuple(*)) FROM t") == [(3, 2)]
     waybill.run("compare", stream.source.url, "t", stream.target.url, "t")
