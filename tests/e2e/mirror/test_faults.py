@@ -7,6 +7,10 @@ import pytest
 from tests.e2e.mirror.streams import KINDS, attaches_stage, shows_rows
 from tests.e2e.support.proxy import Cut
 
+# A change that is applied twice shows in these. The others run with --soak.
+QUICK_KINDS = ["keyless mirror", "partitioned log"]
+ALL_KINDS = [kind if kind in QUICK_KINDS else pytest.param(kind, marks=pytest.mark.soak) for kind in KINDS]
+
 
 def change(stream, number):
     stream.source.execute(
@@ -29,7 +33,7 @@ def kill_at(stream, pause, *options):
     stream.proxy.reset()
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ALL_KINDS)
 def test_a_kill_around_the_step_that_shows_a_batch(stream, kind):
     stream.create(kind)
     stream.run()
@@ -76,9 +80,8 @@ def test_a_refused_insert_leaves_the_checkpoint(stream, kind):
     assert stream.rows() == stream.source_rows()
 
 
-@pytest.mark.parametrize(
-    ("kind", "step"), [(kind, shows_rows) for kind in KINDS] + [("mirror", stores_checkpoint)]
-)
+@pytest.mark.parametrize("kind", ALL_KINDS)
+@pytest.mark.parametrize("step", [shows_rows, stores_checkpoint])
 def test_what_a_dead_run_had_sent_does_nothing_when_it_arrives_late(stream, kind, step):
     stream.create(kind)
     stream.run()

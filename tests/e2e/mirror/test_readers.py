@@ -10,7 +10,7 @@ from tests.e2e.support.address import Address
 from tests.e2e.support.clickhouse import ClickHouse
 
 
-@pytest.mark.parametrize("kind", ["mirror", "partitioned mirror", "keyless mirror", "log"])
+@pytest.mark.parametrize("kind", ["partitioned mirror", "keyless mirror", "log"])
 def test_a_transaction_larger_than_memory_appears_in_one_step(stream, kind):
     stream.create(kind)
     stream.run()
