@@ -44,6 +44,27 @@ CatalogColumn columnOf(const Json& json, int serverVersion) {
   return column;
 }
 
+Json jsonOf(const std::vector<Index>& indexes) {
+  Json json = Json::array();
+  for (const Index& index : indexes) {
+    json.push_back({{"name", index.name},
+                    {"columns", index.columns},
+                    {"hashed", index.hashed},
+                    {"prefixes", index.prefixes},
+                    {"special", index.special}});
+  }
+  return json;
+}
+
+std::vector<Index> indexesOf(const Json& json) {
+  std::vector<Index> indexes;
+  for (const Json& index : json) {
+    indexes.push_back({index.at("name"), index.at("columns"), index.at("hashed"), index.at("prefixes"),
+                       index.at("special")});
+  }
+  return indexes;
+}
+
 }  // namespace
 
 std::vector<std::string> Definition::key() const {
@@ -51,8 +72,8 @@ std::vector<std::string> Definition::key() const {
     const CatalogColumn* const column = findNamed(columns, name, &CatalogColumn::name);
     return column != nullptr && !column->nullable && !column->generated;
   };
-  const UniqueKey* best = nullptr;
-  for (const UniqueKey& key : uniqueKeys) {
+  const Index* best = nullptr;
+  for (const Index& key : uniqueKeys) {
     if (key.name == "PRIMARY") return key.columns;
     if (!key.hashed && std::ranges::all_of(key.columns, isPlain) &&
         (best == nullptr || key.name < best->name))
@@ -62,10 +83,17 @@ std::vector<std::string> Definition::key() const {
 }
 
 std::string Definition::text() const {
-  Json json{{"columns", Json::array()}, {"unique_keys", Json::array()}};
+  Json json{{"columns", Json::array()},
+            {"unique_keys", jsonOf(uniqueKeys)},
+            {"other_indexes", jsonOf(otherIndexes)},
+            {"defaults", Json::object()},
+            {"collation", collation},
+            {"constrained", constrained},
+            {"lacks_triggers", lacksTriggers}};
   for (const CatalogColumn& column : columns) json["columns"].push_back(jsonOf(column));
-  for (const UniqueKey& key : uniqueKeys)
-    json["unique_keys"].push_back({{"name", key.name}, {"columns", key.columns}, {"hashed", key.hashed}});
+  for (const auto& [name, value] : defaults)
+    json["defaults"][name] = {
+        {"insert", value.onInsert}, {"update", value.onUpdate}, {"unknown", value.unknown}};
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -75,8 +103,13 @@ Definition Definition::parse(std::string_view text, int serverVersion) {
     Definition definition;
     for (const Json& column : json.at("columns"))
       definition.columns.push_back(columnOf(column, serverVersion));
-    for (const Json& key : json.at("unique_keys"))
-      definition.uniqueKeys.push_back({key.at("name"), key.at("columns"), key.at("hashed")});
+    definition.uniqueKeys = indexesOf(json.at("unique_keys"));
+    definition.otherIndexes = indexesOf(json.at("other_indexes"));
+    for (const auto& [name, value] : json.at("defaults").items())
+      definition.defaults[name] = {value.at("insert"), value.at("update"), value.at("unknown")};
+    definition.collation = json.at("collation");
+    definition.constrained = json.at("constrained");
+    definition.lacksTriggers = json.at("lacks_triggers");
     return definition;
   } catch (const Json::exception&) {
     throw Error(ErrorKind::Failed,

@@ -183,7 +183,7 @@ std::vector<StoredColumn> layoutOf(const Event& map, const Definition& definitio
   const std::vector<std::string_view> names = columnNamesIn(body);
 
   const size_t count =
-      definition.columns.size() + std::ranges::count(definition.uniqueKeys, true, &UniqueKey::hashed);
+      definition.columns.size() + std::ranges::count(definition.uniqueKeys, true, &Index::hashed);
   if (codes.size() != count) refuse(fmt::format("{} columns instead of {}", codes.size(), count));
   std::vector<StoredColumn> layout;
   for (const CatalogColumn& column : definition.columns) {

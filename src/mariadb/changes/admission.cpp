@@ -7,6 +7,7 @@
 #include "mariadb/snapshot.h"
 #include "mariadb/source.h"
 #include "mariadb/sql.h"
+#include "mariadb/statements/behaviour.h"
 #include "mariadb/target_server.h"
 
 namespace waybill::mariadb {
@@ -75,20 +76,6 @@ std::string objectionTo(Connection& connection, const CatalogTable& table) {
     return "may not be read in full: " + readGrants(connection).missing({"SELECT"}, table.name);
   }
   return {};
-}
-
-std::vector<binlog::UniqueKey> readUniqueKeys(Connection& connection, const TableName& table) {
-  std::vector<binlog::UniqueKey> keys;
-  for (const TextRow& row :
-       connection.query("SELECT index_name, column_name, index_type FROM information_schema.statistics WHERE "
-                        "table_schema = ? AND table_name = ? AND non_unique = 0 "
-                        "ORDER BY CAST(index_name AS BINARY), seq_in_index",
-                        {table.schema, table.name})) {
-    if (keys.empty() || keys.back().name != row.text("index_name"))
-      keys.push_back({.name = row.text("index_name"), .hashed = row.text("index_type") == "HASH"});
-    keys.back().columns.push_back(row.text("column_name"));
-  }
-  return keys;
 }
 
 /// The catalog shows `?` for what utf8mb3 lacks. A variable of the column's type knows better.
@@ -161,7 +148,7 @@ std::optional<Definition> readDefinition(Connection& connection, const TableName
     problems.add(fmt::format("source {} {}", table->name.describe(), objection));
     return std::nullopt;
   }
-  Definition definition{table->columns, readUniqueKeys(connection, table->name)};
+  Definition definition{table->columns};
   const std::vector<SourceColumn> described =
       sourceColumnsOf(connection, table->columns, quoteTable(table->name));
   for (size_t i = 0; i < described.size(); ++i) {
@@ -169,12 +156,14 @@ std::optional<Definition> readDefinition(Connection& connection, const TableName
     column.declaredType = described[i].declaredType;
     correctLabels(connection, table->name, column);
   }
+  readBehaviour(connection, *table, definition);
   return definition;
 }
 
 SourceTable sourceTableOf(const TableName& name, const Definition& definition, const SessionFacts& server) {
   SourceTable table{
       .name = name.describe(), .serverVersion = server.version, .design = {.key = definition.key()}};
+  table.design.nativeDefinition = nativeDefinitionOf(definition);
   table.design.keyIsUnique = !table.design.key.empty();
   for (const CatalogColumn& column : definition.columns) {
     const bool isKey = std::ranges::count(table.design.key, column.name) != 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "mariadb/changes/admission.h"
+#include "mariadb/changes/look_ahead.h"
 #include "mariadb/changes/position.h"
 
 namespace waybill::mariadb {
@@ -92,6 +93,7 @@ void LogFollower::seek(const ServerLog::End& end) {
     reader_.reset();
     reader_ = log_.readFrom(first != nullptr ? *first : log_.pointAt(end.file, end.place.offset));
     prepared_ = {};
+    interpreter_.restart(lookAheadOf(log_, reader_));
   }
   reachCursors();
 }

@@ -10,6 +10,8 @@
 #include "mariadb/binlog/definition.h"
 #include "mariadb/binlog/query.h"
 #include "mariadb/pool.h"
+#include "mariadb/statements/log_ahead.h"
+#include "mariadb/statements/source_catalog.h"
 #include "ports/change_source.h"
 
 namespace waybill::mariadb {
@@ -55,8 +57,13 @@ class Interpreter {
   /// The arguments must outlive it. The server's catalog is of now, not of a statement's time.
   static std::unique_ptr<Interpreter> make(Pool& pool, const ChangeSourceOptions& options,
                                            const Cancellation& cancellation);
+  static std::unique_ptr<Interpreter> make(std::unique_ptr<SourceCatalog> catalog,
+                                           std::function<bool(const TableName&)> follows);
   virtual ~Interpreter() = default;
 
+  /// Comes first, and whenever the reader has moved other than by reading. From then on `judge` must be given
+  /// every statement, in the log's order.
+  virtual void restart(std::unique_ptr<LogAhead> ahead) = 0;
   /// `tables` are by cursor. It may be asked about the statements of a transaction more than once.
   virtual Verdict judge(const LoggedStatement& statement, std::span<const FollowedTable> tables) = 0;
 };
