@@ -62,6 +62,10 @@ std::optional<std::string_view> takeLine(std::string_view& text) {
 
 }  // namespace
 
+bool isAscii(std::string_view text) {
+  return std::ranges::all_of(text, [](char letter) { return static_cast<uint8_t>(letter) < 0x80; });
+}
+
 bool Charset::isUnicode(std::string_view name) {
   return name.starts_with("utf") || name == "ucs2";
 }

@@ -9,6 +9,8 @@
 
 namespace waybill::mariadb {
 
+bool isAscii(std::string_view text);
+
 /// Converts one of the server's character sets to UTF-8. It knows only the characters that convert back to
 /// the same bytes. Thread-safe.
 class Charset {

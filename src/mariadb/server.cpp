@@ -3,6 +3,7 @@
 #include "mariadb/apply/mirror_sink.h"
 #include "mariadb/catalog.h"
 #include "mariadb/changes/change_source.h"
+#include "mariadb/replay/replayer.h"
 #include "mariadb/sink.h"
 #include "mariadb/source.h"
 
@@ -42,6 +43,9 @@ class Database : public Server {
   std::vector<std::string> listCheckpoints(const std::string& schema,
                                            const Cancellation& cancellation) override {
     return listMirrorCheckpoints(target_, schema, cancellation);
+  }
+  std::unique_ptr<Replayer> replayer(const Cancellation& cancellation) override {
+    return makeReplayer(pool_, cancellation);
   }
 
  private:

@@ -30,14 +30,6 @@ void forEachValue(const Column& column, size_t rows, Check check) {
   }
 }
 
-bool isAscii(std::string_view text) {
-  uint64_t seen = 0;
-  size_t at = 0;
-  for (; at + 8 <= text.size(); at += 8) seen |= loadUnaligned<uint64_t>(text.data() + at);
-  seen |= loadUnaligned<uint64_t>(text.data() + at) & ((uint64_t{1} << (text.size() - at) * 8) - 1);
-  return (seen & 0x8080808080808080) == 0;
-}
-
 [[noreturn]] void refuseLength(size_t size, std::string_view unit, size_t limit) {
   throw BadValue{
       fmt::format("takes {} {}, and the column holds at most {}; widen the column, or set `length` "

@@ -8,10 +8,6 @@
 
 namespace waybill::mariadb {
 
-bool isAscii(std::string_view text) {
-  return std::ranges::all_of(text, [](char letter) { return static_cast<uint8_t>(letter) < 0x80; });
-}
-
 bool sameName(std::string_view one, std::string_view other) {
   if (!isAscii(one) || !isAscii(other)) return lowerCase(one) == lowerCase(other);
   return std::ranges::equal(one, other, [](char a, char b) { return std::tolower(a) == std::tolower(b); });

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/table_name.h"
+#include "mariadb/charset.h"
 #include "mariadb/statements/lexer.h"
 #include "mariadb/statements/source_catalog.h"
 
@@ -28,7 +29,6 @@ struct Reading {
   std::string keyOf(const TableName& table) const;
 };
 
-bool isAscii(std::string_view text);
 /// For the names of columns and indexes.
 bool sameName(std::string_view one, std::string_view other);
 

@@ -72,6 +72,10 @@ class Pause:
         self._released.wait()
         return self._fault
 
+    @property
+    def is_reached(self) -> bool:
+        return self._reached.is_set()
+
     def wait_until_reached(self, timeout: float = WAIT_SECONDS) -> None:
         assert self._reached.wait(timeout), f"no request matched within {timeout} s"
 
