@@ -17,7 +17,7 @@ using Verb = Dml::Verb;
 constexpr std::string_view kEndsTables =
     "WHERE GROUP HAVING ORDER LIMIT FETCH UNION EXCEPT INTERSECT SET INTO PROCEDURE RETURNING";
 constexpr std::string_view kFollowsTable =
-    "ON USING JOIN STRAIGHT_JOIN INNER CROSS LEFT RIGHT NATURAL USE FORCE IGNORE FOR LOCK WITH";
+    "ON USING JOIN STRAIGHT_JOIN INNER CROSS LEFT RIGHT NATURAL USE FORCE IGNORE FOR LOCK WITH OFFSET";
 
 /// Goes through the tokens once. It knows the grammar only as far as that tells where tables stand.
 class Walker {
@@ -220,7 +220,7 @@ class Walker {
       return dml_.updatesDuplicates = true;
     }
     if (parser_.take("FOR SYSTEM_TIME") || parser_.take("FOR PORTION") || parser_.take("VALUE FOR") ||
-        word.isOneOf("WITH OVER CURRENT_USER CURRENT_ROLE ROWNUM"))
+        word.isOneOf("WITH OVER OFFSET CURRENT_USER CURRENT_ROLE ROWNUM"))
       object(fmt::format("uses {}", word.is("FOR")     ? "a period"
                                     : word.is("VALUE") ? "a sequence"
                                                        : word.text));

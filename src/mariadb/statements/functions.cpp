@@ -19,7 +19,7 @@ constexpr std::string_view kRepeatable =
     "abs acos add_months adddate addtime ascii asin atan atan2 bin bit_count bit_length cast ceil ceiling "
     "char_length character_length charset chr coalesce coercibility collation column_add column_check "
     "column_create column_delete column_exists column_get column_json column_list concat concat_ws conv "
-    "convert convert_tz cos cot crc32 crc32c curdate current_date current_time current_timestamp curtime "
+    "convert cos cot crc32 crc32c curdate current_date current_time current_timestamp curtime "
     "date date_add date_format date_sub datediff day dayname dayofmonth dayofweek dayofyear default degrees "
     "elt exp export_set extract extractvalue field find_in_set floor format from_base64 from_days "
     "from_unixtime geometrycollection geomfromtext geomfromwkb get_format greatest hex hour if ifnull "
@@ -43,7 +43,8 @@ constexpr std::string_view kRepeatable =
 
 constexpr std::string_view kUnsafe =
     "aes_decrypt aes_encrypt benchmark binlog_gtid_pos bit_and bit_or bit_xor compress cume_dist "
-    "current_role current_user decode dense_rank des_decrypt des_encrypt encode encrypt first_value "
+    "convert_tz current_role current_user decode dense_rank des_decrypt des_encrypt encode encrypt "
+    "first_value "
     "found_rows get_lock group_concat is_free_lock is_used_lock json_arrayagg json_objectagg json_table lag "
     "last_value lastval lead load_file master_gtid_wait master_pos_wait match median nextval nth_value "
     "ntile old_password password percent_rank percentile_cont percentile_disc random_bytes rank "

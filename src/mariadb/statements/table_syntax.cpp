@@ -125,8 +125,8 @@ bool TableSyntax::takeOption(Parser& parser) {
 }
 
 void TableSyntax::takeAlteration(Parser& parser) {
-  if (parser.peek(1).isOneOf("PARTITION PARTITIONING")) {
-    if (!parser.takeOneOf("ADD COALESCE REBUILD OPTIMIZE ANALYZE REMOVE"))
+  if (parser.peek(1).is("PARTITION")) {
+    if (!parser.takeOneOf("ADD COALESCE REBUILD OPTIMIZE ANALYZE"))
       throw Unproven{"moves or removes the rows of partitions"};
     while (!parser.atEnd()) parser.next();
   } else if (parser.take("ADD")) {
@@ -149,7 +149,8 @@ void TableSyntax::takeAlteration(Parser& parser) {
     takeRename(parser);
   } else if (parser.take("ALTER")) {
     takeAlterColumn(parser);
-  } else if (!parser.take("FORCE") && !parser.take("DISABLE KEYS") && !parser.take("ENABLE KEYS")) {
+  } else if (!parser.take("FORCE") && !parser.take("REMOVE PARTITIONING") && !parser.take("DISABLE KEYS") &&
+             !parser.take("ENABLE KEYS")) {
     throw Unproven{};
   }
 }
