@@ -28,6 +28,8 @@ struct ChangeSourceOptions {
   /// Whether a table that appears in the log is to be followed. Unset if nothing will be read.
   std::function<bool(const TableName&)> follows;
   std::vector<std::string> key;  ///< What the user says identifies a row. Empty: the table's own key.
+  /// Tells the user something about a table, at once.
+  std::function<void(const TableName&, const std::string&)> warn;
 };
 
 /// One consistent read of a table, for the load job.
@@ -84,7 +86,6 @@ struct BatchEnd {
   bool caughtUp = false;
   /// How far the batch's end is behind the source, by the source's clock, if it can tell.
   std::optional<std::chrono::milliseconds> lag;
-  std::vector<std::string> warnings;  ///< About the first cursor's table. Each is given once.
 };
 
 class ChangeListener {

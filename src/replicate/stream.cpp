@@ -91,8 +91,6 @@ bool Stream::step() {
   BatchLimits limits{context_.job.batchRows, context_.bufferBytes()};
   if (context_.job.follow) limits.wait = changes_->sharesLog() ? kPushWait : std::chrono::milliseconds(0);
   const BatchEnd end = changes_->read(cursors, limits, *this);
-  for (const std::string& warning : end.warnings)
-    context_.monitor.tell(cursors.at(0).table, Monitor::Event::Warning, warning);
   commit(end);
   for (const TableEvent& event : end.events) handle(event);
   takeSnapshots();

@@ -53,7 +53,7 @@ std::optional<Instant> findCommitFrom(Link& link, Lsn lsn);
 struct Obstacle {
   std::string reason;
   std::string fix;
-  bool losesChanges = false;
+  bool isDisabled = false;
 };
 std::optional<Obstacle> findObstacleToCapture(Link& link);
 

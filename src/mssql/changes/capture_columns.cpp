@@ -129,7 +129,9 @@ class Planner {
       reading.described.type.reset();
       reading.described.declaredType += fmt::format(", {}", flaw);
     }
-    plan_.losses.push_back(findLoss(captured, stored));
+    if (const std::string& loss = plan_.losses.emplace_back(findLoss(captured, stored)); !loss.empty())
+      plan_.shape.table.notes.push_back(
+          fmt::format("Column {} changed {}, which stops a stream that follows it.", column.name, loss));
     plan_.shape.add(std::move(reading));
 
     const bool isLarge = column.type && carrierOf(*column.type).length == SqlType::kMax;

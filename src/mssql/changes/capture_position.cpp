@@ -23,7 +23,7 @@ bool isOtherLog(const CapturePosition& at, const CaptureState& state, const Capt
   // Cleanup may have removed the commit itself.
   const bool keepsCommit = instance.start != 0 && at.lsn >= instance.start;
   if (!at.commitTime.empty() && keepsCommit) return at.commitTime != state.commitTime;
-  return forksDiffer(at.fork, state.fork);
+  return knownToDiffer(at.fork, state.fork);
 }
 
 }  // namespace

@@ -40,8 +40,6 @@ class CaptureSource final : public TableReader {
   }
 
  private:
-  void admitDatabase(Link& /*link*/, Problems& /*problems*/) override {}
-
   std::optional<Shape> shapeAt(Link& link, const Subject& subject, const Position* at,
                                Problems& problems) override {
     const std::optional<CapturePosition> position =
@@ -99,8 +97,8 @@ class CaptureSource final : public TableReader {
     if (!obstacle) return readCaptureState(link, subject.entry.id, at == nullptr ? 0 : at->lsn);
     if (database_.dialect == Dialect::Babelfish)
       throw Error(ErrorKind::Usage, "Babelfish has no change data capture; copy its tables instead");
-    const std::string fix = obstacle->fix + (obstacle->losesChanges ? " " + enablingSql(subject.name) : "");
-    if (at != nullptr && obstacle->losesChanges)
+    const std::string fix = obstacle->fix + (obstacle->isDisabled ? " " + enablingSql(subject.name) : "");
+    if (at != nullptr && obstacle->isDisabled)
       demandSnapshot(obstacle->reason + ", so changes are lost", fix);
     throw Error(ErrorKind::Usage, withFix(obstacle->reason, fix));
   }

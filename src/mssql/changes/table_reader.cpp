@@ -22,7 +22,7 @@ std::string forkIn(const Results& results, size_t others) {
   return results.size() > others && !results.back().empty() ? results.back()[0].text("fork") : "";
 }
 
-bool forksDiffer(const std::string& one, const std::string& other) {
+bool knownToDiffer(const std::string& one, const std::string& other) {
   return !one.empty() && !other.empty() && one != other;
 }
 
@@ -69,7 +69,7 @@ void TableReader::withLink(const std::function<void(Link&)>& work) {
 }
 
 void TableReader::admit(Problems& problems) {
-  withLink([&](Link& link) { admitDatabase(link, problems); });
+  withLink([&](Link& /*link*/) { admitDatabase(problems); });
 }
 
 std::optional<Subject> TableReader::find(Link& link, TableName name) {
@@ -117,7 +117,14 @@ std::optional<Shape> TableReader::shapeOf(const TableName& table, const Position
     }
     shape = shapeAt(link, *subject, at, problems);
   });
+  if (shape) warnOnce(table, *shape);
   return shape;
+}
+
+void TableReader::warnOnce(const TableName& table, const Shape& shape) {
+  for (const std::string& warning : shape.warnings) {
+    if (warned_.insert(warning).second) options_.warn(table, warning);
+  }
 }
 
 std::optional<SourceTable> TableReader::describe(const TableName& table, const Position* at,
@@ -163,9 +170,7 @@ Position TableReader::earliest(const TableName& table) {
 }
 
 std::optional<BatchEnd> TableReader::redefinition(const Cursor& cursor, const Shape& shape) {
-  for (const std::string& warning : shape.warnings) {
-    if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
-  }
+  warnOnce(cursor.table, shape);
   if (shape.matches(described_.value())) return std::nullopt;
   const std::string cause = fmt::format("the columns of {} changed", shape.table.name);
   // An empty batch would count as the one that has to reach beyond the snapshot.
@@ -179,7 +184,6 @@ BatchEnd TableReader::read(std::span<const Cursor> cursors, const BatchLimits& l
   if (cursors.size() != 1) throw std::logic_error("each SQL Server table has its own reader");
   BatchEnd end;
   withLink([&](Link& link) { end = readBatch(link, cursors[0], limits, listener); });
-  while (warningsGiven_ < warnings_.size()) end.warnings.push_back(warnings_[warningsGiven_++]);
   return end;
 }
 

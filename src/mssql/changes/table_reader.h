@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <set>
 
 #include "mssql/changes/shape.h"
 #include "mssql/link_pool.h"
@@ -23,7 +24,7 @@ class TableReader : public ChangeSource {
   StreamHealth health(const TableName& table, const Position& position) final;
 
  protected:
-  virtual void admitDatabase(Link& link, Problems& problems) = 0;
+  virtual void admitDatabase(Problems& /*problems*/) {}
   /// As `describe`. Nothing only with a problem. Throws if the stream cannot go on from `at`.
   virtual std::optional<Shape> shapeAt(Link& link, const Subject& subject, const Position* at,
                                        Problems& problems) = 0;
@@ -56,11 +57,11 @@ class TableReader : public ChangeSource {
  private:
   void withLink(const std::function<void(Link&)>& work);
   std::optional<Shape> shapeOf(const TableName& table, const Position* at, Problems& problems);
+  void warnOnce(const TableName& table, const Shape& shape);
   std::unique_ptr<Snapshot> snapshotOf(const TableName& table);
 
   std::optional<Shape> described_;  ///< What the positions in a cursor refer to.
-  std::vector<std::string> warnings_;
-  size_t warningsGiven_ = 0;
+  std::set<std::string> warned_;
 };
 
 /// Ends a stream that only a new snapshot can put right. `fix` is T-SQL to run before that.
@@ -75,7 +76,8 @@ std::string shownLiteral(std::string_view text);
 extern const std::string_view kRecoveryFork;
 /// From the last of `results`, if there are more than `others`. Empty if it is unknown.
 std::string forkIn(const Results& results, size_t others);
-bool forksDiffer(const std::string& one, const std::string& other);
+/// Empty text stands for what is unknown.
+bool knownToDiffer(const std::string& one, const std::string& other);
 
 /// A position's context, with the version of its format.
 std::string writeContext(nlohmann::json fields);

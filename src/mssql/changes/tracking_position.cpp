@@ -12,7 +12,6 @@
 namespace waybill::mssql::changes {
 namespace {
 
-/// The internal table is made anew whenever tracking is enabled.
 constexpr std::string_view kState =
     "SELECT SYSUTCDATETIME() AS now, CHANGE_TRACKING_CURRENT_VERSION() AS current_version, "
     "CHANGE_TRACKING_MIN_VALID_VERSION(@p1) AS min_version, "
@@ -55,6 +54,7 @@ TrackingPosition TrackingPosition::from(const Position& position) {
   const nlohmann::json fields = readContext(position);
   return {version,
           fields.at("tracking"),
+          fields.at("internal_table"),
           fields.at("fork"),
           fields.at("seen_at"),
           fields.at("had_rows"),
@@ -63,6 +63,7 @@ TrackingPosition TrackingPosition::from(const Position& position) {
 
 Position TrackingPosition::stored() const {
   return {std::to_string(version), writeContext({{"tracking", tracking},
+                                                 {"internal_table", internalTable},
                                                  {"fork", fork},
                                                  {"seen_at", seenAt},
                                                  {"had_rows", hadRows},
@@ -82,9 +83,8 @@ TrackingState readTrackingState(Link& link, const Subject& subject, bool wasFoll
                                     quoteTable(subject.name), quoteName(row.text("user_name")))));
   }
   TrackingState state{
-      {row.number("current_version"),
-       fmt::format("{} {} {}", subject.entry.id, row.text("internal_id"), row.text("begin_version")),
-       forkIn(results, 1), row.text("now")},
+      {row.number("current_version"), fmt::format("{} {}", subject.entry.id, row.text("begin_version")),
+       row.text("internal_id"), forkIn(results, 1), row.text("now")},
       row.number("begin_version"),
       row.number("min_version")};
   for (const CatalogColumn& column : subject.entry.columns) state.now.columnIds[column.name] = column.id;
@@ -99,13 +99,14 @@ void refuseRestart(const TableName& table) {
 }
 
 void checkContinuity(const TrackingPosition& at, const TrackingState& state, const TableName& table) {
-  if (forksDiffer(at.fork, state.now.fork) || at.version > state.now.version) {
+  if (knownToDiffer(at.fork, state.now.fork) || at.version > state.now.version) {
     demandSnapshot(fmt::format(
         "the database of {} was restored or replaced: the stream stands at version {} of another history, "
         "and the database at {}, so the target may hold changes that the source has lost",
         table.describe(), at.version, state.now.version));
   }
-  if (at.version < state.beginVersion || (!at.tracking.empty() && at.tracking != state.now.tracking))
+  if (at.version < state.beginVersion || knownToDiffer(at.tracking, state.now.tracking) ||
+      knownToDiffer(at.internalTable, state.now.internalTable))
     refuseRestart(table);
   if (at.version < state.minVersion) {
     demandSnapshot(fmt::format(

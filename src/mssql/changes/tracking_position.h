@@ -12,6 +12,7 @@ namespace waybill::mssql::changes {
 struct TrackingPosition {
   int64_t version = 0;
   std::string tracking;  ///< Differs once tracking of the table has begun again, except as `hadRows` says.
+  std::string internalTable;  ///< Made anew whenever tracking is enabled. Empty if the login may not see it.
   std::string fork;
   std::string seenAt;  ///< When the version was the latest, in UTC.
   /// Set if the table has rows and its tracking began at this very version, so that a TRUNCATE now would

@@ -48,7 +48,7 @@ class TrackingSource final : public TableReader {
   }
 
  private:
-  void admitDatabase(Link& /*link*/, Problems& problems) override {
+  void admitDatabase(Problems& problems) override {
     if (database_.dialect == Dialect::Babelfish)
       return problems.add("Babelfish has no Change Tracking; copy its tables instead");
     if (!options_.captureInstance.empty()) problems.add("a capture instance is for --backend cdc; remove it");
@@ -62,7 +62,7 @@ class TrackingSource final : public TableReader {
   std::optional<Shape> shapeAt(Link& link, const Subject& subject, const Position* at,
                                Problems& problems) override {
     if (database_.dialect == Dialect::Babelfish) {
-      admitDatabase(link, problems);
+      admitDatabase(problems);
       return std::nullopt;
     }
     const TrackingPosition position = at == nullptr ? TrackingPosition{} : TrackingPosition::from(*at);
@@ -107,11 +107,8 @@ class TrackingSource final : public TableReader {
 
   /// Runs `work` so that all its statements see the table and its changes as of one moment.
   void atOneMoment(Link& link, const Subject& subject, const std::function<void()>& work) const {
-    if (database_.allowsSnapshots) {
-      link.execute("SET TRANSACTION ISOLATION LEVEL SNAPSHOT; BEGIN TRANSACTION");
-    } else {
-      link.execute("BEGIN TRANSACTION");
-    }
+    link.execute(database_.allowsSnapshots ? "SET TRANSACTION ISOLATION LEVEL SNAPSHOT; BEGIN TRANSACTION"
+                                           : "BEGIN TRANSACTION");
     // The first read of a table starts the snapshot, or takes the lock.
     hasRow(link, quoteTable(subject.name) + (database_.allowsSnapshots ? "" : " WITH (TABLOCK, HOLDLOCK)"));
     work();

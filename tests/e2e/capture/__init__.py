@@ -1,0 +1,1 @@
+"""Change data capture and Change Tracking as sources of a stream."""
