@@ -115,7 +115,7 @@ void LogFollower::reachCursors() {
 /// False if the batch had to end before it caught up.
 bool LogFollower::readUntil(Place goal, const BatchLimits& limits, OpenBatch& batch) {
   const Clock::time_point deadline = Clock::now() + limits.wait.value_or(std::chrono::milliseconds(0));
-  std::optional<Clock::time_point> idleSince;
+  Clock::time_point stallsAt = Clock::time_point::max();
   bool hasWaited = false;
   while (true) {
     const bool atGoal = reader_->point().place >= goal;
@@ -130,14 +130,13 @@ bool LogFollower::readUntil(Place goal, const BatchLimits& limits, OpenBatch& ba
     const Step taken = step(batch);
     if (batch.stopsAt || !batch.changedTables.empty()) return false;
     if (reader_->point().place >= nextCursor_) reachCursors();
-    if (taken != Step::Idle || atGoal) {
-      idleSince.reset();
-    } else if (!idleSince) {
-      idleSince = Clock::now();
-    } else if (Clock::now() - *idleSince > kStallTime) {
-      reader_ = log_.readFrom(LogPoint(reader_->point()));
-      idleSince.reset();
+    const bool isStuck = taken == Step::Idle && !atGoal;
+    if (isStuck && Clock::now() < stallsAt) {
+      stallsAt = std::min(stallsAt, Clock::now() + kStallTime);
+      continue;
     }
+    if (isStuck) reader_ = log_.readFrom(LogPoint(reader_->point()));
+    stallsAt = Clock::time_point::max();
   }
 }
 

@@ -44,11 +44,19 @@ std::optional<size_t> RowRouter::find(const TableName& table) const {
 void RowRouter::beginTransaction(binlog::Place place, const binlog::Gtid& gtid) {
   firstVersion_ = (UInt128{place.file} << kOffsetBits | place.offset) << kCountBits;
   gtid_ = gtid;
-  if (mapped_.size() > kMostTableIds) mapped_.clear();
+  if (mapped_.size() <= kMostTableIds) return;
+  mapped_.clear();
+  lastMapped_ = nullptr;
+}
+
+RowRouter::Mapped& RowRouter::mappedFor(const binlog::Event& mapOrRows) {
+  const uint64_t id = binlog::tableIdOf(mapOrRows);
+  if (lastMapped_ == nullptr || lastMapped_->first != id) lastMapped_ = &*mapped_.try_emplace(id).first;
+  return lastMapped_->second;
 }
 
 void RowRouter::map(const binlog::Event& map) {
-  Mapped& mapped = mapped_[binlog::tableIdOf(map)];
+  Mapped& mapped = mappedFor(map);
   if (const std::string_view name = binlog::nameOfMap(map); name != mapped.name)
     mapped = {std::string(name), find(binlog::decodeName(name))};
   if (!mapped.cursor || !tables_[*mapped.cursor].takesRows()) return;
@@ -74,9 +82,8 @@ void RowRouter::plan(size_t cursor, const binlog::Event& map) {
 }
 
 size_t RowRouter::add(const binlog::Event& rows) {
-  const auto mapped = mapped_.find(binlog::tableIdOf(rows));
-  if (mapped == mapped_.end()) binlog::refuseLog("rows without a table map in transaction " + gtid_.text());
-  const std::optional<size_t> cursor = mapped->second.cursor;
+  const auto& [name, cursor] = mappedFor(rows);
+  if (name.empty()) binlog::refuseLog("rows without a table map in transaction " + gtid_.text());
   if (!cursor || !tables_[*cursor].takesRows()) return 0;
   Route& route = routes_[*cursor];
   if (!route.decoder) binlog::refuseLog("rows before their table map in transaction " + gtid_.text());

@@ -54,11 +54,12 @@ class RowRouter {
     std::vector<std::pair<UInt128, binlog::Gtid>> gtids;
   };
   struct Mapped {
-    std::string name;
+    std::string name;  ///< Empty until a table map has had the id.
     std::optional<size_t> cursor;
   };
 
   std::pair<std::string, std::string> keyOf(const TableName& table) const;
+  Mapped& mappedFor(const binlog::Event& mapOrRows);
   void plan(size_t cursor, const binlog::Event& map);
 
   const ServerLog& log_;
@@ -71,6 +72,7 @@ class RowRouter {
   std::map<std::string, Charset> charsets_;
   std::vector<Route> routes_;
   std::unordered_map<uint64_t, Mapped> mapped_;
+  std::pair<const uint64_t, Mapped>* lastMapped_ = nullptr;
   UInt128 firstVersion_ = 0;
   binlog::Gtid gtid_;
   const Route* emitting_ = nullptr;

@@ -38,8 +38,7 @@ class Streams:
         return Counter(self.target.rows(f"SELECT {columns} FROM {table}"))
 
     def is_equal(self, table: str = "t") -> bool:
-        expected = Counter(self.source.rows(f"SELECT * FROM {table}"))
-        return table in self.target.tables() and self.mirrored(table) == expected
+        return self.mirrored(table) == Counter(self.source.rows(f"SELECT * FROM {table}"))
 
     def assert_equal(self, table: str = "t", columns: str = "*") -> None:
         __tracebackhide__ = True

@@ -145,6 +145,7 @@ def test_followers_keep_their_connections(
     started: Streams, logged: MariaDb, clickhouse_target: ClickHouse
 ) -> None:
     both = [started, Streams(started.waybill, logged, clickhouse_target)]
+    both[1].run()
     followers = [(streams, streams.follow()) for streams in both]
 
     def change() -> None:
