@@ -113,6 +113,16 @@ void checkReplicaLogs(Connection& connection, Problems& problems) {
   }
 }
 
+std::string adviceOnFormat(Connection& connection) {
+  const std::string format = connection.queryRow("SELECT @@GLOBAL.binlog_format AS format").text("format");
+  if (format == "ROW") return {};
+  return fmt::format(
+      "{} logs statements (binlog_format is {}), which only a mirror in InnoDB can replay; for any other "
+      "target, first SET GLOBAL binlog_format = ROW, put that in its configuration, and let its writers "
+      "connect again",
+      connection.endpoint().describe(), format);
+}
+
 void admitServer(const ServerLog& log, Problems& problems) {
   const Lease session = log.session();
   const Endpoint& endpoint = session->endpoint();

@@ -19,7 +19,11 @@ class BinlogSource : public ChangeSource {
         follower_(log_, *interpreter_, options_.forLog) {}
 
   bool sharesLog() const override { return true; }
-  void admit(Problems& problems) override { admitServer(log_, problems); }
+  void admit(Problems& problems) override {
+    admitServer(log_, problems);
+    if (!options_.forLog) return;
+    if (const std::string advice = adviceOnFormat(*log_.session()); !advice.empty()) problems.add(advice);
+  }
 
   std::optional<SourceTable> describe(const TableName& table, const Position* at,
                                       Problems& problems) override {
@@ -29,7 +33,10 @@ class BinlogSource : public ChangeSource {
         at != nullptr ? binlog::Definition::parse(definitionTextOf(*at), session->facts().versionNumber)
                       : readDefinition(*session, table, problems);
     if (!definition) return std::nullopt;
-    return sourceTableOf(table, *definition, session->facts());
+    SourceTable described = sourceTableOf(table, *definition, session->facts());
+    if (const std::string advice = at == nullptr ? adviceOnFormat(*session) : ""; !advice.empty())
+      described.notes.push_back(advice);
+    return described;
   }
 
   std::vector<std::unique_ptr<Snapshot>> snapshots(std::span<const TableName> tables) override {

@@ -49,6 +49,14 @@ def test_tables_whose_changes_are_not_all_in_the_log(streams: Streams, logged: M
         assert phrase in table["problems"][0]
 
 
+def test_a_server_that_logs_statements(streams: Streams, set_global: Callable[[str, object], None]) -> None:
+    streams.source.execute("CREATE TABLE t (n INT PRIMARY KEY)")
+    set_global("binlog_format", "MIXED")
+    for mode, code in [("mirror", 0), ("log", 2)]:
+        result = streams.waybill.run("plan", *streams.arguments("t"), "--mode", mode, expect=code)
+        assert "binlog_format = ROW" in result.output
+
+
 def test_a_server_without_a_log(streams: Streams, mariadb_target: MariaDb) -> None:
     mariadb_target.execute("CREATE TABLE t (n INT)")
     assert (
