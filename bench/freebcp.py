@@ -26,7 +26,7 @@ def freebcp(server: Address, *arguments: str) -> Cost:
 
 
 def read_and_discard(server: Address, table: str) -> Cost:
-    return freebcp(server, table, "out", os.devnull, "-n")
+    return freebcp(server, table, "out", os.devnull, "-c")
 
 
 def spool_and_load(source: Address, table: str, target: Address) -> Cost:
