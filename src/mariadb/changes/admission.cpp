@@ -116,11 +116,13 @@ void checkReplicaLogs(Connection& connection, Problems& problems) {
 std::string adviceOnFormat(Connection& connection) {
   const std::string format = connection.queryRow("SELECT @@GLOBAL.binlog_format AS format").text("format");
   if (format == "ROW") return {};
+  const std::string grant = readGrants(connection).missing({"TRIGGER"}, {});
   return fmt::format(
       "{} logs statements (binlog_format is {}), which only a mirror in InnoDB can replay; for any other "
       "target, first SET GLOBAL binlog_format = ROW, put that in its configuration, and let its writers "
-      "connect again",
-      connection.endpoint().describe(), format);
+      "connect again{}",
+      connection.endpoint().describe(), format,
+      grant.empty() ? "" : ". To replay statements, the user must see triggers: " + grant);
 }
 
 void admitServer(const ServerLog& log, Problems& problems) {

@@ -28,6 +28,21 @@ auto findByName(Items& items, const std::string& name, NameOf nameOf) {
                               [&](const auto& item) { return sameName(std::invoke(nameOf, item), name); });
 }
 
+/// Anything more may make the server compute generated columns again.
+bool changesOnlyIndexes(const TableSyntax& syntax) {
+  return syntax.columns.empty() && syntax.droppedColumns.empty() && syntax.renamedColumns.empty() &&
+         !syntax.constrains && !syntax.rebuilds && !has(syntax.droppedIndexes, "PRIMARY") &&
+         std::ranges::none_of(syntax.keys, &TableSyntax::Key::isUnique);
+}
+
+/// Whether an index starts with all of `columns`, in full.
+bool serves(const Index& index, const std::vector<std::string>& columns) {
+  const auto isWhole = [](uint32_t prefix) { return prefix == 0; };
+  return !index.special && index.columns.size() >= columns.size() &&
+         std::equal(columns.begin(), columns.end(), index.columns.begin(), sameName) &&
+         std::all_of(index.prefixes.begin(), index.prefixes.begin() + std::ssize(columns), isWhole);
+}
+
 struct Draft {
   CatalogColumn column;
   ColumnDefault value;
@@ -47,7 +62,7 @@ class Editor {
     if (session.has(SqlMode::Oracle) || session.has(SqlMode::MaxDb) || session.has(SqlMode::PadChar) ||
         session.has(SqlMode::EmptyStringIsNull))
       throw Unproven{"ran under an sql_mode that changes types or values"};
-    if (std::ranges::any_of(before.columns, &CatalogColumn::generated) ||
+    if ((std::ranges::any_of(before.columns, &CatalogColumn::generated) && !changesOnlyIndexes(syntax)) ||
         std::ranges::any_of(before.uniqueKeys, &Index::hashed))
       throw Unproven{"concerns a table with generated columns or a hashed key"};
     if (!syntax.text.charset.empty() || !syntax.text.collation.empty())
@@ -58,7 +73,9 @@ class Editor {
     for (const auto& [name, literal] : syntax.newDefaults) setDefault(name, literal);
     keepIndexes(after_.uniqueKeys, true);
     keepIndexes(after_.otherIndexes, false);
-    for (const TableSyntax::Key& key : syntax.keys) addKey(key);
+    for (const TableSyntax::Key& key : syntax.keys) {
+      if (!key.isForeign || needsIndex(key)) addKey(key);
+    }
     finish();
   }
 
@@ -186,6 +203,23 @@ class Editor {
   static bool hasIndex(const Definition& definition, const std::string& name) {
     return findByName(definition.uniqueKeys, name, &Index::name) != definition.uniqueKeys.end() ||
            findByName(definition.otherIndexes, name, &Index::name) != definition.otherIndexes.end();
+  }
+
+  /// An index that the server made for a foreign key may give way to that of another.
+  bool needsIndex(const TableSyntax::Key& foreign) const {
+    const auto servesIt = [&](const Index& index) { return serves(index, foreign.index.columns); };
+    bool isServed = std::ranges::any_of(after_.uniqueKeys, servesIt);
+    for (const TableSyntax::Key& other : syntax_.keys) {
+      const bool isRival = other.isConditional || (other.isForeign && &other != &foreign);
+      if (isRival && sameName(other.index.columns[0], foreign.index.columns[0])) throw Unproven{};
+      isServed = isServed || (!other.isForeign && servesIt(other.index));
+    }
+    for (const Index& index : after_.otherIndexes) {
+      if (servesIt(index) && before_.constrained && index.columns.size() == foreign.index.columns.size())
+        throw Unproven{"adds a foreign key whose index may replace that of another"};
+      isServed = isServed || servesIt(index);
+    }
+    return !isServed;
   }
 
   void addKey(const TableSyntax::Key& key) {

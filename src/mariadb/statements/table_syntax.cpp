@@ -77,7 +77,10 @@ bool TableSyntax::takeKey(Parser& parser) {
     parser.skip();
     return constrains = true;
   }
-  if (parser.take("FOREIGN")) throw Unproven{"declares a foreign key"};
+  if (parser.take("FOREIGN KEY")) {
+    takeForeignKey(parser, std::move(key));
+    return true;
+  }
   const bool isPrimary = parser.take("PRIMARY");
   key.isUnique = isPrimary || parser.take("UNIQUE");
   key.index.special = parser.takeOneOf("FULLTEXT SPATIAL");
@@ -110,15 +113,33 @@ void TableSyntax::takeKeyParts(Parser& parser, Key key) {
   keys.push_back(std::move(key));
 }
 
+void TableSyntax::takeForeignKey(Parser& parser, Key key) {
+  if (!parser.peek().is("(")) {
+    const std::string name = parser.name();
+    if (key.index.name.empty()) key.index.name = name;
+  }
+  key.isForeign = constrains = true;
+  takeKeyParts(parser, std::move(key));
+  parser.expect("REFERENCES");
+  parser.table();
+  if (parser.peek().is("(")) parser.skip();
+  while (parser.take("ON DELETE") || parser.take("ON UPDATE")) {
+    if (!parser.take("RESTRICT") && !parser.take("NO ACTION"))
+      throw Unproven{"declares a foreign key that changes rows"};
+  }
+}
+
 bool TableSyntax::takeOption(Parser& parser) {
+  if (parser.take("ALGORITHM = INPLACE") || parser.take("ALGORITHM = NOCOPY") || parser.take("LOCK = NONE"))
+    return true;
   if (parser.takeOneOf(kOptionsOfNoEffect)) {
     skipValue(parser);
-    return true;
+    return rebuilds = true;
   }
   if (parser.take("ENGINE")) {
     parser.take("=");
     if (parser.label() != "innodb") throw Unproven{"names another engine"};
-    return namesEngine = true;
+    return rebuilds = namesEngine = true;
   }
   parser.take("DEFAULT");
   return text.take(parser);
@@ -129,6 +150,7 @@ void TableSyntax::takeAlteration(Parser& parser) {
     if (!parser.takeOneOf("ADD COALESCE REBUILD OPTIMIZE ANALYZE"))
       throw Unproven{"moves or removes the rows of partitions"};
     while (!parser.atEnd()) parser.next();
+    rebuilds = true;
   } else if (parser.take("ADD")) {
     parser.take("COLUMN");
     const bool isConditional = parser.take("IF NOT EXISTS");
@@ -149,8 +171,9 @@ void TableSyntax::takeAlteration(Parser& parser) {
     takeRename(parser);
   } else if (parser.take("ALTER")) {
     takeAlterColumn(parser);
-  } else if (!parser.take("FORCE") && !parser.take("REMOVE PARTITIONING") && !parser.take("DISABLE KEYS") &&
-             !parser.take("ENABLE KEYS")) {
+  } else if (parser.take("FORCE") || parser.take("REMOVE PARTITIONING")) {
+    rebuilds = true;
+  } else if (!parser.take("DISABLE KEYS") && !parser.take("ENABLE KEYS")) {
     throw Unproven{};
   }
 }

@@ -22,6 +22,7 @@ struct TableSyntax {
     binlog::Index index;  ///< Its name is empty if the server is to choose one.
     bool isUnique = false;
     bool isConditional = false;
+    bool isForeign = false;  ///< The index that a foreign key gets, unless another can serve.
   };
   using Rename = std::pair<std::string, std::string>;
 
@@ -43,12 +44,14 @@ struct TableSyntax {
   CollationSyntax text;
   bool namesEngine = false;  ///< Which is InnoDB.
   bool constrains = false;
+  bool rebuilds = false;  ///< It has FORCE or an option, which may make the server write each row again.
 
  private:
   void takeItem(Parser& parser, bool isConditional);
   void takeColumn(Parser& parser, std::string name, std::string replaces, bool isConditional);
   bool takeKey(Parser& parser);
   void takeKeyParts(Parser& parser, Key key);
+  void takeForeignKey(Parser& parser, Key key);
   bool takeOption(Parser& parser);
   void takeAlteration(Parser& parser);
   void takeDrop(Parser& parser);

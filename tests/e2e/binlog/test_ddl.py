@@ -27,6 +27,12 @@ CASES = [
         "ALTER b SET DEFAULT -1 /*!50700 , DROP a */",
         0,
     ),
+    (
+        "ALTER TABLE {t} ADD n INT, ADD CONSTRAINT named FOREIGN KEY (n) REFERENCES {t} (id), "
+        "ADD FOREIGN KEY (id) REFERENCES {t} (id) ON DELETE RESTRICT, ADD m INT, "
+        "ADD FOREIGN KEY (m) REFERENCES {t} (id), ADD KEY (m, b)",
+        0,
+    ),
     ("TRUNCATE {t}", 0),
     (
         "CREATE OR REPLACE TABLE {t} (id SMALLINT UNSIGNED AUTO_INCREMENT KEY, j JSON, "
@@ -38,6 +44,10 @@ CASES = [
     ("ALTER IGNORE TABLE {t} ADD UNIQUE (e)", 1),
     ("SET STATEMENT sql_mode = '' FOR ALTER TABLE {t} MODIFY a VARCHAR(1)", 1),
 ]
+INDEXES = (
+    "SELECT table_name, index_name, non_unique, column_name, sub_part FROM information_schema.statistics "
+    "WHERE table_schema = %s ORDER BY table_name, index_name, seq_in_index"
+)
 DESCRIPTION = (
     "SELECT table_name, column_name, column_type, collation_name, is_nullable, extra, column_key, "
     "IF(column_default LIKE '(%%', 'NULL', column_default) FROM information_schema.columns "
@@ -66,17 +76,22 @@ def test_changes_of_columns(waybill, logged, target, request):
     streams.run(tables=f"{logged.database}.*")
 
     for table, (ddl, _) in tables.items():
-        logged.execute(
-            f"UPDATE {table} SET b = b + 1", ddl.format(t=table), f"INSERT INTO {table} (id) VALUES (9)"
-        )
+        logged.execute(f"UPDATE {table} SET b = b + 1", ddl.format(t=table))
+        logged.execute(f"INSERT IGNORE INTO {table} (id) VALUES (9)")
     reports = streams.run(tables=f"{logged.database}.*")
 
     assert {ddl: reports[table]["snapshots"] for table, (ddl, _) in tables.items()} == dict(CASES)
     for table in tables:
         streams.assert_equal(table)
-    if target == "mariadb_target":
-        mirrors = streams.target.rows(DESCRIPTION, streams.target.database)
-        assert mirrors == logged.rows(DESCRIPTION, logged.database)
+    for query in [DESCRIPTION, INDEXES] if target == "mariadb_target" else []:
+        assert streams.target.rows(query, streams.target.database) == logged.rows(query, logged.database)
+
+
+def test_an_index_on_a_table_with_a_generated_column(into_innodb, logged):
+    logged.execute("CREATE TABLE t (id INT PRIMARY KEY, n INT AS (id * 2))", "INSERT INTO t (id) VALUES (1)")
+    into_innodb.run()
+    logged.execute("CREATE INDEX k ON t (n)", "INSERT INTO t (id) VALUES (2)")
+    into_innodb.assert_catches_up()
 
 
 def test_tables_come_and_go(into_innodb, logged):

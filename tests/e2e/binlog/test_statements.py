@@ -151,6 +151,16 @@ def test_a_mirror_that_cannot_repeat_it(started, logged):
     assert len(started.mirrored()) == 3
 
 
+@pytest.mark.parametrize("column", ["n INT AS (id + 1) STORED", "n INT DEFAULT (id + 1)"])
+def test_a_value_that_the_mirror_would_not_work_out(waybill, logged, mariadb_target, column):
+    streams = Streams(waybill, logged, mariadb_target)
+    logged.execute(f"CREATE TABLE t (id INT PRIMARY KEY, {column})")
+    streams.run()
+    log_statements(logged, "INSERT INTO t (id) VALUES (1)")
+    streams.assert_stops("binlog_format = ROW")
+    assert not streams.mirrored()
+
+
 def test_an_error_of_the_target_quotes_no_value(waybill, mirrors, logged):
     mirrors.target.execute("INSERT INTO u VALUES (987654321, 0)")
     log_statements(logged, "DELETE FROM t", "INSERT INTO u VALUES (987654321, 1)")
@@ -171,7 +181,7 @@ def test_a_trigger_that_is_gone_by_now(mirrors, logged):
     mirrors.assert_equal()
 
 
-def test_a_user_who_cannot_see_triggers(waybill, logged, mariadb_target):
+def test_a_user_who_cannot_see_triggers(waybill, logged, mariadb_target, set_global):
     logged.execute(*TABLES)
     with logged.new_login() as login:
         logged.execute(
@@ -179,6 +189,8 @@ def test_a_user_who_cannot_see_triggers(waybill, logged, mariadb_target):
             f"GRANT SELECT ON {logged.database}.* TO {login.user}",
         )
         command = ["replicate", login.url, "t", mariadb_target.url]
+        set_global("binlog_format", "MIXED")
+        assert_says(waybill.run("plan", *command[1:]).stdout, "GRANT TRIGGER")
         waybill.run(*command)
         log_statements(logged, "DELETE FROM t WHERE id > 1")
         assert_says(waybill.run(*command, expect=1).stderr, "GRANT TRIGGER")
