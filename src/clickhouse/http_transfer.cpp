@@ -75,8 +75,10 @@ size_t HttpTransfer::onBody(char* bytes, size_t /*one*/, size_t size, void* self
   return size;
 }
 
-size_t HttpTransfer::onHeader(char* /*bytes*/, size_t /*one*/, size_t size, void* self) {
-  static_cast<HttpTransfer*>(self)->lastSignOfLife_ = std::chrono::steady_clock::now();
+size_t HttpTransfer::onHeader(char* bytes, size_t /*one*/, size_t size, void* self) {
+  auto& transfer = *static_cast<HttpTransfer*>(self);
+  transfer.lastSignOfLife_ = std::chrono::steady_clock::now();
+  transfer.headersEnded_ = std::string_view(bytes, size).find_first_not_of("\r\n") == std::string_view::npos;
   return size;
 }
 
@@ -168,6 +170,11 @@ void HttpTransfer::throwIfFailed() const {
 long HttpTransfer::awaitStatus() {
   advance();
   if (overflow_.empty()) throwIfFailed();
+  // libcurl takes a reply that is cut within its headers for a whole one.
+  if (overflow_.empty() && !headersEnded_)
+    throw Error(ErrorKind::Transient,
+                fmt::format("the connection to {} failed: it ended within the headers of a reply",
+                            endpoint_.describe()));
   long status = 0;
   curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status);
   return status;

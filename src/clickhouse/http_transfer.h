@@ -40,7 +40,7 @@ class HttpTransfer : public ByteStream {
   static constexpr size_t kReadBytes = size_t{256} * 1024;
 
   static size_t onBody(char* bytes, size_t /*one*/, size_t size, void* self);
-  static size_t onHeader(char* /*bytes*/, size_t /*one*/, size_t size, void* self);
+  static size_t onHeader(char* bytes, size_t /*one*/, size_t size, void* self);
   static size_t onUpload(char* out, size_t /*one*/, size_t room, void* self);
   static int onRewind(void* self, curl_off_t offset, int /*origin*/);
   /// Lets libcurl do what it can without waiting, until `overflow_` holds that many bytes.
@@ -58,6 +58,7 @@ class HttpTransfer : public ByteStream {
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), curl_easy_cleanup};
   std::array<char, CURL_ERROR_SIZE> errorText_{};
   std::optional<CURLcode> result_;
+  bool headersEnded_ = false;
 
   // The body goes straight to the reader's memory; what does not fit waits in `overflow_`.
   char* out_ = nullptr;

@@ -246,15 +246,15 @@ class CaptureSource final : public TableReader {
   /// The commit that has the `rows`th change after `after`, or `limit` if there are no more than that.
   static Lsn endOfBatch(Link& link, const CaptureInstance& instance, Lsn after, Lsn limit, uint64_t rows) {
     if (limit <= after || rows == 0) return limit;
-    const TextRow row =
-        link.queryRow(fmt::format("SELECT COUNT_BIG(*) AS row_count, MAX(lsn) AS lsn FROM (SELECT TOP (@p3) "
-                                  "[__$start_lsn] AS lsn FROM {} WHERE [__$start_lsn] > @p1 AND "
-                                  "[__$start_lsn] <= @p2 ORDER BY [__$start_lsn]) AS first_changes",
-                                  quoteTable(instance.changeTable())),
-                      {lsnParameter(after), lsnParameter(limit),
-                       number(static_cast<int64_t>(std::min<uint64_t>(rows, INT64_MAX)))});
-    if (static_cast<uint64_t>(row.number("row_count")) < rows) return limit;
-    const Lsn last = lsnOfBytes(row.text("lsn"));
+    const std::vector<TextRow> found = link.query(
+        fmt::format(
+            "SELECT TOP 1 lsn FROM (SELECT TOP (@p3) [__$start_lsn] AS lsn FROM {} WHERE [__$start_lsn] > "
+            "@p1 AND [__$start_lsn] <= @p2 ORDER BY [__$start_lsn]) AS first_changes ORDER BY lsn DESC",
+            quoteTable(instance.changeTable())),
+        {lsnParameter(after), lsnParameter(limit),
+         number(static_cast<int64_t>(std::min<uint64_t>(rows, INT64_MAX)))});
+    if (found.empty()) return limit;
+    const Lsn last = lsnOfBytes(found[0].text("lsn"));
     return findFirstChange(link, instance, last, limit + 1) == 0 ? limit : last;
   }
 

@@ -22,7 +22,8 @@ SCHEMA = [
     "INSERT INTO cdc.change_tables VALUES (1, OBJECT_ID('orders'), 'dbo_orders', "
     "0x00000000000000000001, GETDATE())",
     "CREATE TABLE cdc.dbo_orders_CT ([__$start_lsn] binary(10), [__$seqval] binary(10), "
-    "[__$operation] int, [__$update_mask] varbinary(128), id int, v int, note nvarchar(max), [__$command_id] int)",
+    "[__$operation] int, [__$update_mask] varbinary(128), "
+    "id int, v int, note nvarchar(max), [__$command_id] int)",
 ]
 
 
@@ -45,8 +46,8 @@ class Job:
             self.last += 0x40
             for command, sequence, operation, mask, values in changes:
                 self.session.execute(
-                    "INSERT INTO cdc.dbo_orders_CT "
-                    f"VALUES ({lsn(self.last)}, {lsn(sequence)}, {operation}, 0x{mask:02x}, {values}, {command})"
+                    f"INSERT INTO cdc.dbo_orders_CT VALUES ({lsn(self.last)}, {lsn(sequence)}, "
+                    f"{operation}, 0x{mask:02x}, {values}, {command})"
                 )
             self.session.execute(f"INSERT INTO cdc.lsn_time_mapping VALUES ({lsn(self.last)}, GETDATE())")
 

@@ -116,7 +116,7 @@ def test_no_row_limit_loses_a_tracked_change(stream):
 @only_cdc
 def test_updates_that_span_many_blocks_keep_their_own_before_images(stream):
     stream.create("id int PRIMARY KEY, v int, pad varchar(3001)", "")
-    rows = ", ".join(f"({n}, {n}, REPLICATE('x', {2000 + n}))" for n in range(400))
+    rows = ", ".join(f"({n}, {n}, '{'x' * (2000 + n)}')" for n in range(400))
     stream.sql(f"INSERT INTO {{t}} VALUES {rows}")
     stream.run(*LOG)
     stream.sql("UPDATE {t} SET v = -v - 1")
