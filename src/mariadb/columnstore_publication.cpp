@@ -19,6 +19,33 @@ constexpr std::chrono::seconds kEngineLockWait{10};
 /// How many rows InnoDB inserts in the time that ColumnStore takes for one.
 constexpr uint64_t kColumnStoreSlowness = 10;
 
+/// Fewer rows go in sooner without cpimport, which takes seconds to start.
+constexpr uint64_t kRowsWorthImporting = 200'000;
+
+void useImport(Link& link) {
+  link.closeAfterUse();
+  link->execute(
+      "SET SESSION columnstore_use_import_for_batchinsert = ON, columnstore_import_for_batchinsert_delimiter "
+      "= 7, columnstore_import_for_batchinsert_enclosed_by = 17");
+}
+
+/// The condition that a row may have a value which cpimport changes. It is never NULL.
+std::string mayChangeInImport(std::span<const LoadedColumn> columns) {
+  std::string condition = "FALSE";
+  for (const LoadedColumn& column : columns) {
+    const std::string name = quoteName(column.name);
+    if (column.values.kind == Kind::Text) {
+      condition += fmt::format(
+          " OR BINARY {0} = x'5c4e' OR INSTR(BINARY {0}, x'00') OR INSTR(BINARY {0}, x'11')", name);
+    } else if (column.values.isFloat()) {
+      condition += fmt::format(" OR ABS({0}) >= 1e9 OR {0} <> ROUND({0}, 6)", name);
+    } else if (column.values.kind == Kind::Decimal && column.values.precision == column.values.scale) {
+      condition += fmt::format(" OR {} IS NOT NULL", name);
+    }
+  }
+  return fmt::format("(({}) IS TRUE)", condition);
+}
+
 /// Throws, naming the columns that differ, unless the rows of `table` that the task replaces are exactly the
 /// staged ones. The engine stores some values as others, and not all of those are known beforehand.
 void verifyColumnStore(const PublicationTask& task, const StagedRows& staged, const TableName& table) {
@@ -62,7 +89,8 @@ class Replacer : public Publication {
   }
 
   uint64_t insert(const StagedRows& staged) override {
-    const uint64_t inserted = task_.copyStages(staged, layout_.table);
+    const bool imports = layout_.isGeneration && staged.rows >= kRowsWorthImporting;
+    const uint64_t inserted = imports ? importWhatIsSafe(staged) : task_.copyStages(staged, layout_.table);
     verifyColumnStore(task_, staged, layout_.table);
     return inserted;
   }
@@ -78,6 +106,16 @@ class Replacer : public Publication {
   void commit() override { commitAndConfirm(link_, task_.run.key, "DO 0"); }
 
  private:
+  /// Commits those rows at once, which is harmless in a table that no reader sees.
+  uint64_t importWhatIsSafe(const StagedRows& staged) {
+    const std::string unsafe = mayChangeInImport(layout_.columns);
+    link_->execute("COMMIT");
+    useImport(link_);
+    const uint64_t imported = task_.copyAtOnce(staged.stages, layout_.table, "NOT " + unsafe);
+    link_->execute("START TRANSACTION");
+    return imported + (imported == staged.rows ? 0 : task_.copyAtOnce(staged.stages, layout_.table, unsafe));
+  }
+
   uint64_t deleteOnceUnlocked() {
     const auto deadline = std::chrono::steady_clock::now() + task_.replacement.lockTimeout;
     while (true) {
@@ -106,11 +144,7 @@ std::unique_ptr<Publication> replaceInColumnStore(const PublicationTask& task) {
 
 uint64_t importIntoColumnStore(const PublicationTask& task, const StagedRows& staged,
                                const TableName& table) {
-  task.link.closeAfterUse();
-  task.link->execute(
-      "SET SESSION columnstore_use_import_for_batchinsert = ON, columnstore_import_for_batchinsert_delimiter "
-      "= 7, "
-      "columnstore_import_for_batchinsert_enclosed_by = 17");
+  useImport(task.link);
   // Each statement starts cpimport, which takes seconds.
   const uint64_t inserted = staged.stages.empty() ? 0 : task.copyAtOnce(staged.stages, table);
   verifyColumnStore(task, staged, table);

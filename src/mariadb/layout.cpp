@@ -276,11 +276,6 @@ Layout planLayout(Connection& connection, const TargetSettings& server, const Ta
                 .columnStore = isColumnStore(table ? table->engine : design.engine)};
   Planner planner(connection, layout, problems);
   checkServer(server, problems);
-  if (layout.columnStore && server.logsChanges) {
-    problems.add(
-        "the target server has log_bin on, with which ColumnStore is not known to commit atomically; use an "
-        "InnoDB table");
-  }
   if (name.schema == kOwnSchema)
     problems.add("the database waybill is for the journal and the stages; load into another");
   table ? checkTable(connection, server, *table, problems) : planner.checkDatabase();

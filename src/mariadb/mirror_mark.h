@@ -23,7 +23,7 @@ inline constexpr std::string_view kMirrorNamePattern = "waybill_[0-9a-f]{16}_[0-
 /// The comment of a table that holds a mirror's rows.
 struct MirrorMark {
   std::string generation;  ///< The name under which the table was built.
-  std::string definition;  ///< The fingerprint of TableDesign::nativeDefinition, if it was built from that.
+  std::string definition;  ///< A fingerprint, if it was built from TableDesign::nativeDefinition.
   bool keepsEmptyStrings = true;
   bool hasHash = false;     ///< It ends in `kHashColumns`.
   std::vector<size_t> key;  ///< The positions of the columns that are hashed. Empty: all.

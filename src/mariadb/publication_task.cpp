@@ -59,7 +59,8 @@ uint64_t PublicationTask::copyStages(const StagedRows& staged, const TableName& 
   return inserted;
 }
 
-uint64_t PublicationTask::copyAtOnce(std::span<const uint32_t> stages, const TableName& into) const {
+uint64_t PublicationTask::copyAtOnce(std::span<const uint32_t> stages, const TableName& into,
+                                     std::string_view where) const {
   std::string names;
   for (const LoadedColumn& column : layout.columns) {
     if (!column.generated) appendItem(names, quoteName(column.name));
@@ -75,7 +76,8 @@ uint64_t PublicationTask::copyAtOnce(std::span<const uint32_t> stages, const Tab
   }
   std::string selects;
   for (const uint32_t stage : stages)
-    appendItem(selects, fmt::format("SELECT {} FROM {}", values, stageTable(run.key, stage)), " UNION ALL ");
+    appendItem(selects, fmt::format("SELECT {} FROM {} WHERE {}", values, stageTable(run.key, stage), where),
+               " UNION ALL ");
   const Outcome outcome = link->execute(
       fmt::format("{} INSERT INTO {} ({}) {}", kWithoutForeignKeys, quoteTable(into), names, selects));
   link.refuseWarnings(outcome, fmt::format("target {} did not take a row as it is", layout.table.describe()));

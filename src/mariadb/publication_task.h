@@ -25,7 +25,8 @@ struct PublicationTask {
   uint64_t deleteRows() const;
   uint64_t copyStages(const StagedRows& staged, const TableName& into) const;
   /// In one statement, for which the server may need a temporary table.
-  uint64_t copyAtOnce(std::span<const uint32_t> stages, const TableName& into) const;
+  uint64_t copyAtOnce(std::span<const uint32_t> stages, const TableName& into,
+                      std::string_view where = "TRUE") const;
 };
 
 }  // namespace waybill::mariadb

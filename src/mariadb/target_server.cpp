@@ -15,7 +15,7 @@ TargetSettings readSettings(Connection& connection) {
   // Not every version and build has all of these.
   std::map<std::string, std::string> variables;
   for (const TextRow& row :
-       connection.query("SHOW GLOBAL VARIABLES WHERE Variable_name IN ('read_only', 'log_bin', 'wsrep_on', "
+       connection.query("SHOW GLOBAL VARIABLES WHERE Variable_name IN ('read_only', 'wsrep_on', "
                         "'local_infile', "
                         "'innodb_flush_log_at_trx_commit', 'innodb_force_primary_key', "
                         "'innodb_snapshot_isolation', 'columnstore_use_import_for_batchinsert')")) {
@@ -28,7 +28,6 @@ TargetSettings readSettings(Connection& connection) {
           .readOnly = variables["read_only"] != "OFF",
           .galera = variables["wsrep_on"] == "ON",
           .localInfile = variables["local_infile"] == "ON",
-          .logsChanges = variables["log_bin"] == "ON",
           .flushesAtCommit = flush != "0" && flush != "2",
           .forcesPrimaryKeys = variables["innodb_force_primary_key"] == "ON",
           .hasSnapshotIsolation = variables.contains("innodb_snapshot_isolation"),

@@ -19,7 +19,6 @@ struct TargetSettings {
   bool readOnly = false;
   bool galera = false;
   bool localInfile = false;
-  bool logsChanges = false;  ///< It has a binary log.
   bool flushesAtCommit = false;
   bool forcesPrimaryKeys = false;
   bool hasSnapshotIsolation = false;  ///< It knows `innodb_snapshot_isolation`.

@@ -10,6 +10,7 @@ from tests.e2e.recovery.fault_tally import pytest_terminal_summary  # noqa: F401
 from tests.e2e.support.address import Address
 from tests.e2e.support.certificate import Certificate
 from tests.e2e.support.clickhouse import AWKWARD_PASSWORD, ClickHouse
+from tests.e2e.support.columnstore import using_columnstore
 from tests.e2e.support.database import ROUTES, Database, Route
 from tests.e2e.support.jobs import Jobs
 from tests.e2e.support.manifests import ManifestWriter
@@ -18,7 +19,7 @@ from tests.e2e.support.proxy import FaultProxy
 from tests.e2e.support.sql_server import SqlServer
 from tests.e2e.support.table_pair import TablePair
 from tests.e2e.support.waybill import Waybill, waybill_binary
-from tests.servers.local import CLICKHOUSE, MARIADB, MARIADB_TARGET, MSSQL, SERVERS, LocalServer
+from tests.servers.local import CLICKHOUSE, COLUMNSTORE, MARIADB, MARIADB_TARGET, MSSQL, SERVERS, LocalServer
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -102,6 +103,7 @@ def mssql_source(empty_mssql_source: Callable[[], Address]) -> Iterator[SqlServe
 
 def new_mariadb_database(server: LocalServer) -> Iterator[MariaDb]:
     with (
+        using_columnstore() if server is COLUMNSTORE else contextlib.nullcontext(),
         contextlib.closing(MariaDb(Address.parse(server.required_url()))) as session,
         session.new_database() as database,
     ):

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "core/text_list.h"
 #include "core/unicode.h"
@@ -44,6 +45,19 @@ void createBatchTable(Link& link, Generation& generation) {
                             "InnoDB. {}",
                             error.what()));
   }
+}
+
+/// Stands for `nativeDefinition` and for all that decides what a statement does to the table, which its plain
+/// indexes do not.
+std::string behaviourOf(Connection& connection, const TableName& table, const std::string& nativeDefinition) {
+  std::istringstream lines(
+      connection.queryRow("SHOW CREATE TABLE " + quoteTable(table)).text("Create Table"));
+  std::string text = nativeDefinition;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.ends_with(',')) line.pop_back();
+    if (line.starts_with("  ") && !line.starts_with("  KEY ")) text += "\n" + line;
+  }
+  return fingerprint(text);
 }
 
 /// False if it is in use.
@@ -99,6 +113,18 @@ Sighting lookAt(Connection& connection, const TableName& target) {
   return {true, true, Generation{*mark, rows, isView}};
 }
 
+bool behavesAs(Connection& connection, const Generation& generation, const std::string& nativeDefinition) {
+  const TableName& table = generation.rows;
+  return !generation.mark.definition.empty() &&
+         generation.mark.definition == behaviourOf(connection, table, nativeDefinition) &&
+         connection
+             .query(
+                 "SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ? AND "
+                 "event_object_table = ?",
+                 {table.schema, table.name})
+             .empty();
+}
+
 void refuseStranger(const Sighting& sighting, const TableName& target, Problems& problems) {
   if (!sighting.exists || sighting.isOurs) return;
   problems.add(fmt::format(
@@ -128,7 +154,6 @@ GenerationPlan::GenerationPlan(Connection& connection, const TargetSettings& ser
     chooseHash(design);
   } else if (!design.nativeDefinition.empty() && design.orderBy.empty() && design.partitionBy.empty()) {
     nativeDefinition_ = design.nativeDefinition;
-    mark_.definition = fingerprint(nativeDefinition_);
   }
   TargetPlan& plan = layout_.plan;
   MirrorMark shown = mark_;
@@ -194,6 +219,10 @@ Generation GenerationPlan::create(Link& link) const {
   if (generation.columnStore) createBatchTable(link, generation);
   link->execute("SET SESSION explicit_defaults_for_timestamp = 1");
   link->execute(createTable(generation.rows, generation.mark));
+  if (nativeDefinition_.empty()) return generation;
+  generation.mark.definition = behaviourOf(*link, generation.rows, nativeDefinition_);
+  link->execute(fmt::format("ALTER TABLE {} COMMENT={}", quoteTable(generation.rows),
+                            quoteText(generation.mark.text())));
   return generation;
 }
 

@@ -35,6 +35,8 @@ struct Sighting {
 /// The hidden table that `target` shows, if that is the mirror's own view.
 std::optional<TableName> tableBehind(Connection& connection, const TableName& target);
 Sighting lookAt(Connection& connection, const TableName& target);
+/// Whether it was built from that definition, and nobody has altered it since.
+bool behavesAs(Connection& connection, const Generation& generation, const std::string& nativeDefinition);
 void refuseStranger(const Sighting& sighting, const TableName& target, Problems& problems);
 
 /// The design of a generation that does not exist yet.

@@ -81,8 +81,7 @@ class MirrorSink : public Mirror {
     const Layout layout = planLayout(*link, server_.settings(*link), name_, table, requests, {}, problems);
     problems.throwIfAny();
     applier_.emplace(*current_, *table, layout, requests, design).prepareStage(link);
-    Opened opened{.sameAsSource = current_->mark.definition == fingerprint(design.nativeDefinition) &&
-                                  table->columns.size() == requests.size()};
+    Opened opened{.sameAsSource = behavesAs(*link, *current_, design.nativeDefinition)};
     for (const auto& column : layout.plan.columns) opened.columns.push_back(column.value());
     return opened;
   }

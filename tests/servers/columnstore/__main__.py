@@ -1,4 +1,8 @@
-"""Runs ColumnStore's daemons and a mariadbd with its plugin, on loopback, until the process is ended."""
+"""Runs ColumnStore's daemons and a mariadbd with its plugin, on loopback, until the process is ended.
+
+A file named `restart` in its folder makes it kill them all and start them again on their data, with the words
+of that file as further options for mariadbd. It removes the file once they serve.
+"""
 
 import argparse
 import contextlib
@@ -6,10 +10,17 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
-from tests.servers.columnstore.engine import build_engine
-from tests.servers.columnstore.instance import lay_out, setup_sql, sole_instance
+from tests.servers.columnstore.engine import Engine, build_engine
+from tests.servers.columnstore.instance import (
+    clear_shared_memory,
+    lay_out,
+    saved_extents,
+    setup_sql,
+    sole_instance,
+)
 from tests.servers.local import CHECKOUT, free_port, is_listening, wait_until
 
 # In the order of starting: each one's port, and its command for the foreground. The ports are those of the
@@ -25,6 +36,7 @@ DAEMONS = {
 }
 # For each step of the start, since a broken one hangs.
 STEP_SECONDS = 90
+WATCH_SECONDS = 0.02
 ENDINGS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
@@ -48,19 +60,24 @@ class Programs:
             self._fail(name, "did not succeed")
         del self._running[name]
 
-    def watch(self) -> None:
+    def watch_until(self, request: Path) -> None:
         """Exits as soon as one of them ends: without it the others would hang their clients."""
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
-        self._require_all()
+        while not request.exists():
+            self._require_all()
+            time.sleep(WATCH_SECONDS)
 
-    def close(self) -> None:
-        """Kills them with their children. The databases are not kept, so nothing needs a clean end."""
-        for ending in ENDINGS:
-            signal.signal(ending, signal.SIG_IGN)
-        for child in reversed(self._running.values()):
+    def kill(self) -> None:
+        """With their children. The engine recovers as it would from a crash."""
+        for child in self._running.values():
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)
-            child.wait()
+        while self._running:
+            self._running.popitem()[1].wait()
+
+    def close(self) -> None:
+        for ending in ENDINGS:
+            signal.signal(ending, signal.SIG_IGN)
+        self.kill()
 
     def _start(self, name: str, command: list[str]) -> subprocess.Popen[bytes]:
         with (self._logs / f"{name}.log").open("w") as log:
@@ -84,16 +101,37 @@ class Programs:
         sys.exit(f"{name} {what}. Its log ends:\n{log[-3000:]}")
 
 
+def start(programs: Programs, engine: Engine, port: int, password: str, server_options: list[str]) -> None:
+    folder = engine.instance.resolve()
+    clear_shared_memory(engine)
+    if saved := saved_extents(engine):
+        programs.run("load_brm", ["load_brm", str(saved)])
+    for daemon_port, command in DAEMONS.items():
+        programs.serve(command[0], command, daemon_port)
+    if not saved:
+        programs.run("dbbuilder", ["dbbuilder", "7"])
+        (folder / "setup.sql").write_text(setup_sql(engine, password))
+        server_options = [*server_options, f"--init-file={folder / 'setup.sql'}"]
+    mariadbd = [
+        *(sys.executable, "-m", "tests.servers.mariadb", f"--data={folder / 'mariadb'}"),
+        *(f"--port={port}", f"--password={password}", "--"),
+        f"--plugin-dir={engine.plugin.parent}",
+        f"--plugin-load-add={engine.plugin.name}",
+        # Without this, a plugin that fails to start leaves a plain MariaDB running.
+        "--columnstore=FORCE",
+        *server_options,
+    ]
+    programs.serve("mariadbd", mariadbd, port)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tests.servers.columnstore", description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="a new folder, for databases and logs")
+    parser.add_argument("--data", type=Path, required=True, help="for databases and logs")
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--password", required=True, help="of the user tester")
     options = parser.parse_args()
 
     folder = options.data.resolve()
-    if any(folder.glob("*")):
-        sys.exit(f"{folder} is not empty, and this server cannot reopen databases. Name a new folder.")
     engine = build_engine()
     folder.mkdir(parents=True, exist_ok=True)
     # mariadbd and WriteEngineServer look for cpimport there too.
@@ -106,22 +144,13 @@ def main() -> None:
             if free_port(port) != port:
                 sys.exit(f"ColumnStore needs port {port}, which is taken. Stop what listens there.")
         lay_out(engine, options.port, options.password)
-        for port, command in DAEMONS.items():
-            programs.serve(command[0], command, port)
-        programs.run("dbbuilder", ["dbbuilder", "7"])
-
-        (folder / "setup.sql").write_text(setup_sql(engine, options.password))
-        mariadbd = [
-            *(sys.executable, "-m", "tests.servers.mariadb", f"--data={folder / 'mariadb'}"),
-            *(f"--port={options.port}", f"--password={options.password}", "--"),
-            f"--plugin-dir={engine.plugin.parent}",
-            f"--plugin-load-add={engine.plugin.name}",
-            # Without this, a plugin that fails to start leaves a plain MariaDB running.
-            "--columnstore=FORCE",
-            f"--init-file={folder / 'setup.sql'}",
-        ]
-        programs.serve("mariadbd", mariadbd, options.port)
-        programs.watch()
+        start(programs, engine, options.port, options.password, [])
+        request = folder / "restart"
+        while True:
+            request.unlink(missing_ok=True)
+            programs.watch_until(request)
+            programs.kill()
+            start(programs, engine, options.port, options.password, request.read_text().split())
 
 
 if __name__ == "__main__":

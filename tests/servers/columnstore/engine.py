@@ -17,7 +17,16 @@ IN_TREE = "storage/columnstore/columnstore"
 
 TARGETS = (
     *("columnstore", "workernode", "controllernode", "PrimProc", "WriteEngineServer", "ExeMgr", "DMLProc"),
-    *("DDLProc", "dbbuilder", "save_brm", "cpimport", "cpimport.bin", "viewtablelock", "cleartablelock"),
+    *(
+        "DDLProc",
+        "dbbuilder",
+        "save_brm",
+        "load_brm",
+        "cpimport",
+        "cpimport.bin",
+        "viewtablelock",
+        "cleartablelock",
+    ),
 )
 UNUSED_ENGINES = ("ROCKSDB", "MROONGA", "SPIDER", "CONNECT", "OQGRAPH", "SPHINX", "S3", "INNOBASE")
 CMAKE_OPTIONS = (
@@ -158,7 +167,7 @@ def build_engine() -> Engine:
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "build.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if (folder / "complete").exists():
+        if (folder / "complete").exists() and (engine.programs / "load_brm").exists():
             return engine
         print(f"Building ColumnStore for MariaDB {release} in {folder}", file=sys.stderr)
         if not (folder / "source").exists():

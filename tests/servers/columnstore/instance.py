@@ -19,14 +19,18 @@ FOLDERS = (
 )
 
 
+def clear_shared_memory(engine: Engine) -> None:
+    for segment in Path("/dev/shm").glob(f"{engine.segment_prefix}*"):
+        segment.unlink()
+
+
 @contextlib.contextmanager
 def sole_instance(engine: Engine, folder: Path) -> Iterator[None]:
     """Points the build at `folder`, and removes its shared memory before and afterwards."""
 
     def clear() -> None:
         engine.instance.unlink(missing_ok=True)
-        for segment in Path("/dev/shm").glob(f"{engine.segment_prefix}*"):
-            segment.unlink()
+        clear_shared_memory(engine)
 
     with (engine.folder / "instance.lock").open("w") as lock:
         try:
@@ -46,7 +50,7 @@ def sole_instance(engine: Engine, folder: Path) -> Iterator[None]:
 
 def lay_out(engine: Engine, port: int, password: str) -> None:
     for name in FOLDERS:
-        (engine.instance / name).mkdir(parents=True)
+        (engine.instance / name).mkdir(parents=True, exist_ok=True)
     (engine.instance / "data/local/module").write_text("pm1\n")
     for name in ("MessageFile.txt", "ErrorMessage.txt"):
         shutil.copy(engine.source / "utils/loggingcpp" / name, engine.instance / "etc/columnstore")
@@ -71,6 +75,13 @@ def lay_out(engine: Engine, port: int, password: str) -> None:
         (element,) = config.findall(path)
         element.text = str(value)
     ElementTree.ElementTree(config).write(engine.instance / "etc/columnstore/Columnstore.xml")
+
+
+def saved_extents(engine: Engine) -> Path | None:
+    """What load_brm takes to restore the engine's map of its files. None for a new folder."""
+    folder = engine.instance / "data/data1/systemFiles/dbrm"
+    current = folder / "BRM_saves_current"
+    return folder / current.read_text().strip() if current.exists() else None
 
 
 def setup_sql(engine: Engine, password: str) -> str:

@@ -1,0 +1,1 @@
+"""Mirrors in InnoDB and ColumnStore."""
