@@ -6,8 +6,17 @@
 namespace waybill::mariadb {
 namespace {
 
-ErrorKind kindOf(unsigned number) {
+/// ColumnStore gives all its errors one number.
+ErrorKind kindOfInternal(std::string_view message) {
+  const auto says = [&](std::string_view text) { return message.find(text) != std::string_view::npos; };
+  if (says("-2009:")) return ErrorKind::LockTimeout;
+  const bool isDown = says("-2004:") || says("Lost connection to") || says("not yet ready");
+  return isDown ? ErrorKind::Transient : ErrorKind::Failed;
+}
+
+ErrorKind kindOf(unsigned number, std::string_view message) {
   switch (number) {
+    case ER_INTERNAL_ERROR: return kindOfInternal(message);
     case ER_LOCK_WAIT_TIMEOUT: return ErrorKind::LockTimeout;
     case CR_CONNECTION_ERROR:
     case CR_CONN_HOST_ERROR:
@@ -35,7 +44,7 @@ ErrorKind kindOf(unsigned number) {
 }  // namespace
 
 ServerError::ServerError(unsigned number, const std::string& message)
-    : Error(kindOf(number), message), number_(number) {}
+    : Error(kindOf(number, message), message), number_(number) {}
 
 bool ServerError::isDenial() const {
   return number_ == ER_DBACCESS_DENIED_ERROR || number_ == ER_TABLEACCESS_DENIED_ERROR ||

@@ -16,6 +16,8 @@ namespace waybill::mariadb {
 namespace {
 
 constexpr int64_t kFirstYear = 1901;
+/// ColumnStore keeps strings of up to that size like numbers, and longer ones in a dictionary.
+constexpr size_t kInlineBytes = 8;
 
 template <class T, class Check>
 void forEachValue(const Column& column, size_t rows, Check check) {
@@ -150,15 +152,19 @@ void checkColumnStoreTime(const ColumnType& type, int64_t ticks) {
 void checkForColumnStore(const LoadedColumn& target, const Column& column, size_t rows) {
   const ColumnType& type = target.values;
   if (type.isString()) {
+    const bool isInline = storedBytes(target.type) <= kInlineBytes;
     forEachValue<std::string_view>(column, rows, [&](std::string_view text) {
       if (text.empty() && !target.keepsEmptyStrings) {
         throw BadValue{
             "would become NULL in ColumnStore; to allow it, set `empty_strings: null` (--empty-strings "
             "null), or use an InnoDB table"};
       }
-      if (text.starts_with("_CpNuLl_"))
+      if (text.starts_with("_CpNuLl_") || (text.size() >= kInlineBytes && text[0] == '\0'))
         throw BadValue{
             "would become NULL in ColumnStore; replace it in `source.query`, or use an InnoDB table"};
+      if (isInline && text.find('\0') != std::string_view::npos)
+        throw BadValue{
+            "has a zero byte, which ColumnStore drops in so short a column; set a greater `length`"};
     });
   } else if (type.kind == Kind::Float64) {
     forEachValue<double>(column, rows, [](double value) {

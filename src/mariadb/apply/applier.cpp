@@ -8,6 +8,7 @@
 #include "core/unicode.h"
 #include "mariadb/publication.h"
 #include "mariadb/row_encoder.h"
+#include "mariadb/stages.h"
 
 namespace waybill::mariadb {
 namespace {
@@ -181,9 +182,44 @@ std::string Applier::finalRows() const {
       stage_);
 }
 
+/// What follows FROM, to give the rows of a ColumnStore table that the stage has a change for.
+std::string Applier::touchedRows() const {
+  std::vector<std::string> names(kHashColumns.begin(), kHashColumns.end());
+  if (!generation_.mark.hasHash) {
+    names.clear();
+    for (const LoadedColumn& column : identity()) names.push_back(quoteName(column.name));
+  }
+  std::string items;
+  std::string condition;
+  for (size_t i = 0; i < names.size(); ++i) {
+    appendItem(items, fmt::format("{} AS _waybill_key{}", names[i], i));
+    appendItem(condition, fmt::format("{} = _waybill_key{}", names[i], i), " AND ");
+  }
+  return fmt::format("{} JOIN (SELECT DISTINCT {} FROM {}) AS s ON {}", table_, items, stage_, condition);
+}
+
 void Applier::applyStage(Link& link) {
   if (staged_ == 0) return;
   deleteStaged(link);
+  if (!generation_.columnStore) return insertStaged(link);
+  // The engine stores some values as others without a warning, and not all of those are known beforehand.
+  Digest expected = digestOf(link, columns_, finalRows());
+  if (keySize_ == 0) expected += digestOf(link, columns_, touchedRows());
+  insertStaged(link);
+  if (digestOf(link, columns_, touchedRows()) == expected) return;
+  std::string names;
+  for (size_t i = 0; keySize_ != 0 && i < columns_.size(); ++i) {
+    const std::span column(&columns_[i], 1);
+    if (digestOf(link, column, touchedRows()) != digestOf(link, column, finalRows()))
+      appendItem(names, columns_[i].name);
+  }
+  throw Error(ErrorKind::Value,
+              fmt::format("{}: ColumnStore shows other values than it was given{}{}, so the batch was "
+                          "undone; run again with --resnapshot --engine InnoDB",
+                          refusal_, names.empty() ? "" : " in column ", names));
+}
+
+void Applier::insertStaged(Link& link) {
   if (keySize_ == 0 ? staged_ == stagedTombstones_ : stagedImages_ == 0) return;
   const std::string names =
       quotedNames(columns_) + (generation_.mark.hasHash ? ", _waybill_hash1, _waybill_hash2" : "");

@@ -45,6 +45,8 @@ class Applier {
   void stage(Link& link, const std::string& lines, uint64_t count, int weight);
   void countCopies(Link& link);
   void deleteStaged(Link& link);
+  void insertStaged(Link& link);
+  std::string touchedRows() const;
   uint64_t run(Link& link, const std::string& sql) const;
   void allowWork(Link& link) const;
 

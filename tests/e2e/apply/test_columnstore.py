@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pytest
 
 from tests.e2e.apply.mirrors import Mirrors, only_columnstore, rows_of
-from tests.e2e.support.proxy import FaultProxy
+from tests.e2e.support.proxy import FaultProxy, Request
 
 pytestmark = only_columnstore
 
@@ -15,6 +15,8 @@ pytestmark = only_columnstore
     [
         ("VARCHAR(9)", "''", "--empty-strings null"),
         ("VARCHAR(9)", "'_CpNuLl_'", "would become NULL"),
+        ("BINARY(8)", "x'0001020304050607'", "would become NULL"),
+        ("VARCHAR(1)", "x'00'", "zero byte"),
         ("BIGINT", "-9223372036854775808", "--as-text"),
         ("DATE", "'0999-12-31'", "--as-text"),
     ],
@@ -27,6 +29,25 @@ def test_the_first_value_that_would_change_stops_the_stream(
     refusal = mirrors.refusal()
     assert "column v" in refusal and phrase in refusal
     assert list(rows_of(mirrors.target)) == [(1, None)]
+
+
+def test_a_row_that_arrives_changed_undoes_the_batch(
+    started: Mirrors, new_proxy: Callable[..., FaultProxy]
+) -> None:
+    def shorten(request: Request) -> None:
+        """Stands for an engine that changes a value without a warning."""
+        if request.sql.startswith(f"INSERT INTO `{started.target.database}`"):
+            request.message.payload = request.message.payload.replace(
+                b"SELECT `id`, `v`", b"SELECT `id`, 'x'"
+            )
+
+    old = rows_of(started.target)
+    started.source.execute("UPDATE t SET v = 'new'")
+    proxy = new_proxy(started.target.address)
+    proxy.before = shorten
+    assert "the batch was undone" in started.launch(through=proxy).wait(expect=1).stderr
+    assert rows_of(started.target) == old
+    started.assert_catches_up()
 
 
 def test_innodb_can_be_chosen_and_stays_chosen(mirrors: Mirrors) -> None:

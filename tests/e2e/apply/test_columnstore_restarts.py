@@ -84,4 +84,7 @@ def test_a_server_with_a_binary_log_commits_all_or_nothing(
         mirrors.waybill.run(*copy, "--replace")
         assert mirrors.target.rows("SELECT * FROM loaded") == [(2, "a")]
     finally:
+        # Without its binary log, the server could not recover a commit that only that log has.
+        mirrors.waybill.close()
+        mirrors.target.execute("FLUSH ENGINE LOGS")
         crash_and_restart(mirrors.target)

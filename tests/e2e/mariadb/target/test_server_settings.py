@@ -51,11 +51,6 @@ def test_plan_refuses(loads, mariadb, mariadb_target, set_global, settings, phra
     assert_says("\n".join(loads.problems()), phrase)
 
 
-def test_columnstore_is_refused_beside_a_binary_log(loads, mariadb):
-    create(mariadb, NEW)
-    assert_says("\n".join(loads.problems(sink={"engine": "ColumnStore"})), "log_bin")
-
-
 def test_defaults_change_no_result(loads, mariadb, mariadb_target, set_global):
     columns = "n int PRIMARY KEY, s varchar(9), day date, at timestamp NOT NULL DEFAULT '2000-01-01'"
     create(mariadb, [(0, "", "0000-00-00", "2026-09-01 12:00:00"), (1, "\\\t", None, "2026-09-01")], columns)
