@@ -68,14 +68,4 @@ uint64_t readLoadedColumns(Link& link, std::span<const LoadedColumn> columns, co
   return readRows(*link, query, onBatch).rows;
 }
 
-Digest digestOf(Link& link, std::span<const LoadedColumn> columns, const std::string& from) {
-  std::vector<ColumnType> types;
-  for (const LoadedColumn& column : columns) types.push_back(column.values);
-  Digester digester(std::move(types));
-  Digest digest;
-  readLoadedColumns(link, columns, from,
-                    [&](const Batch& batch) { digest += digester.digest(batch, 0, batch.rows); });
-  return digest;
-}
-
 }  // namespace waybill::mariadb

@@ -3,7 +3,6 @@
 #include <functional>
 #include <string>
 
-#include "core/digest.h"
 #include "mariadb/layout.h"
 #include "mariadb/link.h"
 
@@ -34,7 +33,5 @@ bool createNewTable(Link& link, const Layout& layout, const RunRecord& run, RunS
 /// Reads the loaded columns. `from` is a quoted table, and may go on with a condition.
 uint64_t readLoadedColumns(Link& link, std::span<const LoadedColumn> columns, const std::string& from,
                            const std::function<void(const Batch&)>& onBatch);
-/// Of what that reads.
-Digest digestOf(Link& link, std::span<const LoadedColumn> columns, const std::string& from);
 
 }  // namespace waybill::mariadb

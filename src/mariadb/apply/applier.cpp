@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/digest.h"
 #include "core/text_list.h"
 #include "core/unicode.h"
 #include "mariadb/publication.h"
@@ -46,6 +47,29 @@ bool isPrimaryKey(const CatalogTable& table, std::span<const ColumnRequest> requ
   };
   return !design.key.empty() && design.key.size() == table.primaryKey.size() &&
          std::ranges::all_of(design.key, isExactPart);
+}
+
+/// Of the rows as a join in ColumnStore gives them, which may end a `varchar` at its first zero byte.
+Digest joinedDigest(Link& link, std::span<const LoadedColumn> columns, const std::string& from) {
+  std::vector<ColumnType> types;
+  for (const LoadedColumn& column : columns) types.push_back(column.values);
+  Digester digester(std::move(types));
+  Digest digest;
+  std::vector<std::vector<std::string_view>> texts(columns.size());
+  readLoadedColumns(link, columns, from, [&](Batch batch) {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (columns[i].type.family != Family::VarChar && columns[i].type.family != Family::Char) continue;
+      Column& column = batch.columns[i];
+      texts[i].resize(batch.rows);
+      for (size_t row = 0; row < batch.rows; ++row) {
+        const auto text = column.isNull(row) ? std::string_view() : column.at<std::string_view>(row);
+        texts[i][row] = text.substr(0, text.find('\0'));
+      }
+      column.values = reinterpret_cast<const char*>(texts[i].data());
+    }
+    digest += digester.digest(batch, 0, batch.rows);
+  });
+  return digest;
 }
 
 }  // namespace
@@ -203,14 +227,14 @@ void Applier::applyStage(Link& link) {
   deleteStaged(link);
   if (!generation_.columnStore) return insertStaged(link);
   // The engine stores some values as others without a warning, and not all of those are known beforehand.
-  Digest expected = digestOf(link, columns_, finalRows());
-  if (keySize_ == 0) expected += digestOf(link, columns_, touchedRows());
+  Digest expected = joinedDigest(link, columns_, finalRows());
+  if (keySize_ == 0) expected += joinedDigest(link, columns_, touchedRows());
   insertStaged(link);
-  if (digestOf(link, columns_, touchedRows()) == expected) return;
+  if (joinedDigest(link, columns_, touchedRows()) == expected) return;
   std::string names;
   for (size_t i = 0; keySize_ != 0 && i < columns_.size(); ++i) {
     const std::span column(&columns_[i], 1);
-    if (digestOf(link, column, touchedRows()) != digestOf(link, column, finalRows()))
+    if (joinedDigest(link, column, touchedRows()) != joinedDigest(link, column, finalRows()))
       appendItem(names, columns_[i].name);
   }
   throw Error(ErrorKind::Value,

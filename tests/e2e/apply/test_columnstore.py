@@ -66,7 +66,7 @@ def test_a_large_snapshot_imports_only_the_rows_that_cpimport_keeps(
     mirrors.source.execute(
         "CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(9), d DOUBLE)",
         "INSERT INTO t SELECT seq, seq, seq / 4 FROM seq_1_to_200000",
-        "INSERT INTO t VALUES (-1, '\\\\N', 1), (-2, x'6100', 1), (-3, x'6111', 1), (-4, NULL, 0.1e0 + 0.2e0)",
+        "INSERT INTO t VALUES (-1, '\\\\N', 1), (-2, x'6100', 1), (-3, x'6111', 1), (-4, NULL, 1e0 / 3)",
     )
     proxy = new_proxy(mirrors.target.address)
     mirrors.run(through=proxy)

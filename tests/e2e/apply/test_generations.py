@@ -78,3 +78,15 @@ def test_the_documented_grants_are_asked_for_and_suffice(mirrors: Mirrors) -> No
         mirrors.source.execute("UPDATE t SET id = 2")
         limited.run()
     mirrors.assert_equal()
+
+
+@only_innodb
+def test_statements_are_replayed_only_on_a_mirror_that_behaves_as_the_source(mirrors: Mirrors) -> None:
+    mirrors.start("id INT PRIMARY KEY, n INT DEFAULT 1", "(1, 1)")
+    mirrors.target.execute("ALTER TABLE t ADD KEY (n)")
+    mirrors.source.execute("SET SESSION binlog_format = MIXED", "INSERT INTO t (id) VALUES (2)")
+    assert mirrors.run()["statements"] == 1
+    mirrors.target.execute("ALTER TABLE t ALTER n SET DEFAULT 2")
+    mirrors.source.execute("INSERT INTO t (id) VALUES (3)")
+    assert "cannot repeat exactly" in mirrors.refusal()
+    assert sorted(rows_of(mirrors.target)) == [(1, 1), (2, 1)]
