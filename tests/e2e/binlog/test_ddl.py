@@ -5,6 +5,8 @@ from itertools import count
 import pytest
 
 from tests.e2e.binlog.streams import Streams
+from tests.e2e.support.waybill import TIMEOUT_SECONDS
+from tests.servers.local import wait_until
 
 COLUMNS = "(id INT PRIMARY KEY, a VARCHAR(9) CHARACTER SET latin1, b INT NOT NULL DEFAULT 5, e ENUM('x','y'))"
 
@@ -112,6 +114,7 @@ def test_tables_come_and_go(into_innodb, logged):
         "CREATE TABLE last (n INT)",
         "INSERT INTO last VALUES (1), (1)",
     )
+    assert wait_until(lambda: "last" in into_innodb.target.tables(), TIMEOUT_SECONDS), running.stderr_so_far
     into_innodb.await_equal(running, "last")
     assert into_innodb.target.tables() == logged.tables()
     for table in logged.tables():
