@@ -161,6 +161,24 @@ def test_a_value_that_the_mirror_would_not_work_out(waybill, logged, mariadb_tar
     assert not streams.mirrored()
 
 
+def test_a_mirror_that_was_altered_by_hand(mirrors, logged):
+    mirrors.target.execute("ALTER TABLE u ALTER total SET DEFAULT 2")
+    log_statements(logged, "INSERT INTO u (k) VALUES (1)")
+    mirrors.assert_stops("binlog_format = ROW", tables="t,u")
+    assert not mirrors.mirrored("u")
+
+
+def test_a_time_zone_that_the_target_lacks(mirrors, logged):
+    logged.execute(
+        "REPLACE mysql.time_zone VALUES (900, 'N')",
+        "REPLACE mysql.time_zone_name VALUES ('Test/East', 900)",
+        "REPLACE mysql.time_zone_transition_type VALUES (900, 0, 7200, 0, 'E')",
+    )
+    log_statements(logged, "SET time_zone = 'Test/East'", "UPDATE t SET v = NOW()")
+    mirrors.assert_stops("time zone Test/East", tables="t,u")
+    assert mirrors.target.column("SELECT v FROM t ORDER BY id") == ["a", "b", "c"]
+
+
 def test_an_error_of_the_target_quotes_no_value(waybill, mirrors, logged):
     mirrors.target.execute("INSERT INTO u VALUES (987654321, 0)")
     log_statements(logged, "DELETE FROM t", "INSERT INTO u VALUES (987654321, 1)")
