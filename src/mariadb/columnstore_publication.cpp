@@ -81,7 +81,14 @@ class Replacer : public Publication {
     // cpimport would commit by itself. The engine may go on holding the table after an error.
     link_.closeAfterUse();
     link_->execute("SET SESSION columnstore_use_import_for_batchinsert = OFF");
-    const uint64_t removed = deleteOnceUnlocked();
+    uint64_t removed = deleteOnceUnlocked();
+    // Under binlog_format=ROW the engine reports no count. Other sessions still see the rows.
+    if (removed == 0) {
+      removed = link_.another()
+                    ->queryRow(fmt::format("SELECT COUNT(*) AS row_count FROM {} WHERE {}",
+                                           quoteTable(layout_.table), task_.condition()))
+                    .number("row_count");
+    }
     task_.checkTarget();
     if (replacement.requireEmpty && removed != 0) task_.refuseChange("received rows");
     link_.allow(link_.lockTimeout(), replacement.rows * kColumnStoreSlowness + removed);

@@ -179,7 +179,8 @@ class MirrorSink : public Mirror {
     link->execute("START TRANSACTION");
     const Outcome numbered = link->execute(
         fmt::format("UPDATE {} SET batch = {} WHERE batch = {}", current_->batchTable(), batch, batch_));
-    if (numbered.rows != 1)
+    // Under binlog_format=ROW the engine reports no count.
+    if (numbered.rows != 1 && lastBatch(*link, *current_) != batch)
       throw Error(ErrorKind::Transient, fmt::format("target {} has moved on meanwhile", name_.describe()));
     applier_->applyStage(link);
     link.refuseWarnings(link->execute("COMMIT"), "ColumnStore did not commit cleanly");

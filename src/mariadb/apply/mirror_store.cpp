@@ -62,6 +62,11 @@ void killIfWaiting(Connection& connection, const std::string& lock) {
 
 }  // namespace
 
+int64_t lastBatch(Connection& connection, const Generation& generation) {
+  if (!generation.columnStore) return 0;
+  return connection.queryRow("SELECT MAX(batch) AS batch FROM " + generation.batchTable()).number("batch");
+}
+
 void MirrorStore::seizeLock(Link& link) const {
   const std::string lock = tableLock("mirror", target_);
   for (auto left = link.lockTimeout(); !link.tryLock(lock, kGrace); left -= kGrace) {
@@ -130,11 +135,7 @@ std::optional<MirrorStore::Stored> MirrorStore::read(Connection& connection,
   findsTables([&] {
     // Without the lock, the mirror may move on between the two reads.
     for (std::optional<int64_t> tried; !stored;) {
-      const int64_t batch =
-          generation.columnStore
-              ? connection.queryRow("SELECT MAX(batch) AS batch FROM " + generation.batchTable())
-                    .number("batch")
-              : 0;
+      const int64_t batch = lastBatch(connection, generation);
       if (std::exchange(tried, batch) == batch) return;
       for (const TextRow& row : connection.query(
                fmt::format(

@@ -8,6 +8,9 @@
 
 namespace waybill::mariadb {
 
+/// The number in its batch table. Always 0 for InnoDB.
+int64_t lastBatch(Connection& connection, const Generation& generation);
+
 /// The claim and the checkpoints of one mirror, in the database `waybill`.
 ///
 /// Whoever changes anything of a mirror holds its named lock, and has found their own claim after taking it.

@@ -7,7 +7,7 @@ import pytest
 
 from tests.e2e.apply.mirrors import Mirrors, is_commit, rows_of
 from tests.e2e.support.address import Address
-from tests.e2e.support.columnstore import crash_and_restart, using_columnstore
+from tests.e2e.support.columnstore import crash_and_restart, reconnect, using_columnstore
 from tests.e2e.support.mariadb import MariaDb
 from tests.e2e.support.proxy import Cut, FaultProxy, Request
 from tests.servers.local import COLUMNSTORE
@@ -22,7 +22,7 @@ def mirrored() -> Iterator[MariaDb]:
         session.new_database() as database,
     ):
         yield database
-        session.connection.ping(reconnect=True)
+        reconnect(session)
 
 
 @pytest.fixture
@@ -83,6 +83,8 @@ def test_a_server_with_a_binary_log_commits_all_or_nothing(
         mirrors.source.execute("DELETE FROM t WHERE n = 1")
         mirrors.waybill.run(*copy, "--replace")
         assert mirrors.target.rows("SELECT * FROM loaded") == [(2, "a")]
+        removed = "SELECT removed_rows FROM waybill.receipts WHERE target_schema = DATABASE()"
+        assert sorted(mirrors.target.column(removed)) == [0, 2]
     finally:
         # Without its binary log, the server could not recover a commit that only that log has.
         mirrors.waybill.close()

@@ -22,6 +22,11 @@ def using_columnstore(*, alone: bool = False) -> Iterator[None]:
         yield
 
 
+def reconnect(database: MariaDb) -> None:
+    database.connection.close()
+    database.connection.connect()
+
+
 def crash_and_restart(database: MariaDb, *server_options: str) -> None:
     """Kills mariadbd and the engine, waits until they serve again, and reconnects `database`."""
     folder = Path(database.scalar("SELECT @@datadir")).parents[1]
@@ -30,5 +35,5 @@ def crash_and_restart(database: MariaDb, *server_options: str) -> None:
     (folder / "options").write_text(" ".join(server_options))
     request = (folder / "options").rename(folder / "restart")
     assert wait_until(lambda: not request.exists(), START_SECONDS)
-    database.connection.ping(reconnect=True)
+    reconnect(database)
     assert wait_until(lambda: bool(database.scalar("SELECT mcssystemready()")), START_SECONDS)
