@@ -36,7 +36,7 @@ class Database : public Server {
   }
   std::vector<std::string> listCheckpoints(const std::string& schema,
                                            const Cancellation& cancellation) override {
-    return listMirrorCheckpoints(pool_, schema, cancellation);
+    return clickhouse::listCheckpoints(pool_, schema, cancellation);
   }
 
  private:

@@ -126,7 +126,8 @@ StreamStatus FollowedTable::inspect() {
   return status;
 }
 
-void FollowedTable::open(bool afresh) {
+void FollowedTable::open(bool afresh, const Position& reached) {
+  checkpoint_.position = reached;
   // A table that cannot be followed must not cost its target's owner the claim, nor leave anything behind.
   if (afresh || !startingPoint(checked(sink_->checkpoint()))) {
     Problems problems;
@@ -134,7 +135,6 @@ void FollowedTable::open(bool afresh) {
     problems.throwIfAny();
   }
   const std::optional<std::string> stored = sink_->claim();
-  claimed_ = true;
   const std::optional<Checkpoint> start = startingPoint(afresh ? std::nullopt : checked(stored));
   if (afresh || !start) return requestSnapshot(afresh ? "as asked" : "it has no checkpoint");
   checkpoint_ = *start;
@@ -142,7 +142,22 @@ void FollowedTable::open(bool afresh) {
   context_.monitor.update(name(), [&](TableProgress& progress) {
     if (!progress.offset) progress.startOffset = progress.offset = storedToken_;
   });
-  checkpoint_.awaitsSnapshot ? requestSnapshot("the table was dropped or replaced") : goOn();
+  if (!checkpoint_.awaitsSnapshot) return goOn();
+  if (!reached.token.empty()) checkpoint_.position = reached;
+  requestSnapshot("the table was dropped or replaced");
+}
+
+void FollowedTable::openAt(const TableEvent& event) {
+  // Before the claim, which would stop whichever stream the target belongs to.
+  const std::optional<Checkpoint> stored = checked(sink_->checkpoint());
+  // The table was gone when this process began, and its log has this event already.
+  if (stored && stored->awaitsSnapshot && !changes_.isAfter(event.after.token, stored->position.token))
+    return open(false, stored->position);
+  checked(sink_->claim());
+  TableEvent first = event;
+  // What the target holds of an earlier table of this name must be replaced.
+  if (stored && !stored->awaitsSnapshot) first.kind = TableEvent::Kind::Replaced;
+  handle(first);
 }
 
 void FollowedTable::goOn() {
@@ -169,8 +184,6 @@ void FollowedTable::adopt(TableShape shape) {
 }
 
 void FollowedTable::handle(const TableEvent& event) {
-  if (!claimed_) checked(sink_->claim());
-  claimed_ = true;
   checkpoint_.position = event.after;
   if (event.kind == TableEvent::Kind::Redefined) return goOn();
   context_.monitor.tell(name(), Event::SchemaChange, event.cause);
@@ -194,22 +207,22 @@ void FollowedTable::drop() {
   forgetRows(TableEvent::Kind::Dropped);
   shape_ = {};
   isGone_ = true;
-  needsSnapshot_ = false;
+  snapshotCause_.reset();
   report(StreamState::Dropped);
-}
-
-void FollowedTable::requestSnapshot(const std::string& why) {
-  needsSnapshot_ = true;
-  report(StreamState::Snapshotting);
-  context_.monitor.tell(name(), Event::Snapshot, "taking a snapshot: " + why);
 }
 
 bool FollowedTable::prepareSnapshot() {
   Problems problems;
   std::optional<TableShape> shape = describe(nullptr, problems);
   problems.throwIfAny();
-  shape ? adopt(std::move(*shape)) : drop();
-  return !isGone_;
+  if (!shape) {
+    drop();
+    return false;
+  }
+  adopt(std::move(*shape));
+  report(StreamState::Snapshotting);
+  context_.monitor.tell(name(), Event::Snapshot, "taking a snapshot: " + snapshotCause_.value());
+  return true;
 }
 
 void FollowedTable::loadSnapshot(Snapshot& snapshot) {
@@ -221,7 +234,8 @@ void FollowedTable::loadSnapshot(Snapshot& snapshot) {
                 fmt::format("the columns of {} changed during its snapshot", name().describe()));
   adopt(std::move(shape));
   switchGeneration();
-  needsSnapshot_ = onlyBackfill_ = false;
+  snapshotCause_.reset();
+  onlyBackfill_ = false;
   openTarget();
   context_.monitor.update(name(), [](TableProgress& progress) { ++progress.snapshots; });
   report(StreamState::Streaming);

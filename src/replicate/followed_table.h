@@ -19,18 +19,21 @@ class FollowedTable {
   FollowedTable& operator=(const FollowedTable&) = delete;
 
   const TableName& name() const { return checkpoint_.table; }
+  const Position& position() const { return checkpoint_.position; }
   ChangeSink& sink() { return *sink_; }
   /// Writes nothing.
   StreamStatus inspect();
 
-  // After each of these two, the table either needs a snapshot or is ready for changes.
+  // After each of these three, the table either needs a snapshot or is ready for changes.
 
-  /// Claims the target, and goes on from its checkpoint unless told to start afresh.
-  void open(bool afresh);
+  /// Claims the target, and goes on from its checkpoint unless told to start afresh. `reached` is how far
+  /// this process has followed the table, if at all: one that has been dropped is awaited from there.
+  void open(bool afresh, const Position& reached);
   /// For a table that the log has just brought, this comes instead of `open`.
+  void openAt(const TableEvent& event);
   void handle(const TableEvent& event);
 
-  bool needsSnapshot() const { return needsSnapshot_; }
+  bool needsSnapshot() const { return snapshotCause_.has_value(); }
   /// False, and the table is taken for dropped, if it no longer exists.
   bool prepareSnapshot();
   void loadSnapshot(Snapshot& snapshot);
@@ -96,12 +99,11 @@ class FollowedTable {
   TableShape describeAt(const Position& position);
   void adopt(TableShape shape);
   void goOn();
-  void requestSnapshot(const std::string& why);
+  void requestSnapshot(const std::string& why) { snapshotCause_ = why; }
   void drop();
   void report(StreamState state);
 
-  bool claimed_ = false;
-  bool needsSnapshot_ = false;
+  std::optional<std::string> snapshotCause_;
   bool isGone_ = false;
   Counts pending_;
   std::string storedToken_;

@@ -19,10 +19,6 @@ bool isHidden(const SelectedColumn& column) {
   return column.request.name.starts_with(kHiddenPrefix);
 }
 
-bool sameNativeType(const SelectedColumn& one, const SelectedColumn& other) {
-  return one.request.nativeType == other.request.nativeType;
-}
-
 class MirroredTable : public FollowedTable {
  public:
   MirroredTable(const StreamContext& context, ChangeSource& changes, const TableName& name, LoadJob load)
@@ -88,11 +84,14 @@ class MirroredTable : public FollowedTable {
     return !load_.columns.empty() || load_.stringLength != 0 || load_.rules != ValueRules{};
   }
 
-  /// Whether a new generation would get the types that the current one has.
-  bool keepsItsTypes() {
+  /// Whether a new generation would be like the current one, which was made for `before` if that is known.
+  bool keepsItsDesign(const TableShape* before) {
     Problems problems;
     const TargetPlan plan = planTarget(shape_, problems);
     problems.throwIfAny();
+    // A collation, an index or a default matters to some targets only.
+    if (before != nullptr && planTarget(*before, problems).createStatement != plan.createStatement)
+      return false;
     const auto same = [](const std::optional<TargetColumn>& planned, const TargetColumn& present) {
       return planned.value().type == present.type;
     };
@@ -110,11 +109,7 @@ class MirroredTable : public FollowedTable {
           keepsColumns &&
           (before == nullptr || (columns.back().origin.column == name && before->sourceOf(i).name == name));
     }
-    // A change of collation, say, shows in the native types alone.
-    const bool keepsDesign =
-        before == nullptr || (before->design == shape_.design &&
-                              std::ranges::equal(before->selected, shape_.selected, sameNativeType));
-    if (keepsColumns && keepsDesign && keepsItsTypes()) {
+    if (keepsColumns && keepsItsDesign(before)) {
       openTarget();
       commitNow();
       return true;

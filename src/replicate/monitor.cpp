@@ -14,6 +14,12 @@ void Monitor::update(const TableName& source, const std::function<void(TableProg
   change(tables_.try_emplace({source.schema, source.name}, TableProgress{source}).first->second);
 }
 
+bool Monitor::hasFailed(const TableName& source) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = tables_.find({source.schema, source.name});
+  return found != tables_.end() && found->second.failure;
+}
+
 void Monitor::tell(const TableName& source, Event event, const std::string& message) {
   TableProgress progress;
   update(source, [&](const TableProgress& current) { progress = current; });

@@ -21,25 +21,57 @@ constexpr milliseconds kFirstPause{250};
 constexpr milliseconds kLongestPause{30'000};
 constexpr uint64_t kLeastMemoryPerReader = 64 * Limits::kMiB;
 
-/// The job's tables, and those that have gone from the source while their mirrors still wait to hear of it.
-std::vector<TableName> tablesOf(const StreamContext& context, const ChangeSource& changes) {
-  std::vector<TableName> tables = context.job.tables;
-  if (!changes.sharesLog() || context.job.mode != StreamMode::Mirror || context.job.resnapshot) return tables;
-  for (const std::string& schema : context.job.targetSchemas) {
+StreamStatus inspectTable(const StreamContext& context, ChangeSource& changes, const TableName& table) {
+  Monitor unheard([](Monitor::Event, const TableProgress&, const std::string&) {});
+  const StreamContext quiet{context.job, context.source,       context.target,
+                            unheard,     context.cancellation, context.memory};
+  return FollowedTable::make(quiet, changes, table, context.job.loadOf(table).value())->inspect();
+}
+
+/// Adds the tables that have gone from the source while their targets still wait to hear of it.
+void addVanished(const StreamContext& context, ChangeSource& changes, std::vector<Cursor>& cursors) {
+  const ReplicateJob& job = context.job;
+  for (const std::string& schema : job.targetSchemas) {
     for (const std::string& text : context.target.listCheckpoints(schema, context.cancellation)) {
       const Checkpoint checkpoint = Checkpoint::fromJson(text);
-      const std::optional<LoadJob> load =
-          checkpoint.backend == context.job.backend ? context.job.loadOf(checkpoint.table) : std::nullopt;
-      if (load && load->targetTable.schema == schema && std::ranges::count(tables, checkpoint.table) == 0)
-        tables.push_back(checkpoint.table);
+      const TableName& table = checkpoint.table;
+      if (checkpoint.backend != job.backend || !job.loadOf(table) ||
+          std::ranges::count(cursors, table, &Cursor::table) != 0)
+        continue;
+      const StreamStatus status = inspectTable(context, changes, table);
+      if (!status.offset) continue;
+      if (status.health.problem.empty()) {
+        cursors.push_back({table});
+        continue;
+      }
+      // It must not stop the others, since no snapshot could help it.
+      context.monitor.update(table, [&](TableProgress& progress) {
+        progress.target = status.target;
+        progress.state = StreamState::Dropped;
+      });
+      context.monitor.tell(
+          table, Monitor::Event::Warning,
+          fmt::format("the source has no such table, and its log no longer tells what became "
+                      "of it, so target {} is left as it was",
+                      status.target.describe()));
     }
   }
-  return tables;
+}
+
+/// Calls `use` with each reader that the job needs, and the tables of that reader.
+void forEachReader(const StreamContext& context,
+                   const std::function<void(ChangeSource&, std::span<const TableName>)>& use) {
+  for (std::span<const TableName> left = context.job.tables; !left.empty();) {
+    const std::unique_ptr<ChangeSource> changes = context.openSource(left[0]);
+    const size_t count = changes->sharesLog() ? left.size() : 1;
+    use(*changes, left.first(count));
+    left = left.subspan(count);
+  }
 }
 
 /// A reader, and when to run it next.
 struct Turn {
-  std::vector<TableName> tables;
+  std::vector<Cursor> tables;
   std::unique_ptr<Stream> stream;
   Clock::time_point due;
   uint32_t failures = 0;  ///< Since its last batch.
@@ -105,29 +137,25 @@ class Scheduler {
   }
 
   bool recover(Turn& turn, const Error& error) {
-    if (turn.stream) turn.tables = turn.stream->names();
+    if (turn.stream) turn.tables = turn.stream->legacy();
     turn.stream.reset();
     const bool retries = isPassing(error) && (context_.job.follow || turn.failures + 1 < kMaxAttempts);
     const milliseconds pause =
         std::min(kFirstPause * (1 << std::min(2 * turn.failures++, 10U)), kLongestPause);
-    std::erase_if(turn.tables, [&](const TableName& table) {
-      bool failed = false;
-      context_.monitor.update(table,
-                              [&](const TableProgress& progress) { failed = progress.failure.has_value(); });
-      return failed;
-    });
-    for (const TableName& table : turn.tables) {
+    std::erase_if(turn.tables,
+                  [&](const Cursor& cursor) { return context_.monitor.hasFailed(cursor.table); });
+    for (const Cursor& cursor : turn.tables) {
       if (!retries) {
-        reportFailure(context_.monitor, table, error);
+        reportFailure(context_.monitor, cursor.table, error);
         continue;
       }
-      context_.monitor.update(table, [](TableProgress& progress) {
+      context_.monitor.update(cursor.table, [](TableProgress& progress) {
         progress.state = StreamState::Reconnecting;
         ++progress.errors;
       });
     }
     if (!retries || turn.tables.empty()) return false;
-    context_.monitor.tell(turn.tables[0], Monitor::Event::Retry,
+    context_.monitor.tell(turn.tables[0].table, Monitor::Event::Retry,
                           fmt::format("trying again in {:g} s: {}",
                                       std::chrono::duration<double>(pause).count(), error.what()));
     turn.due = Clock::now() + pause;
@@ -167,19 +195,20 @@ void run(const ReplicateJob& job, Server& source, Server& target, Monitor& monit
   const StreamContext context{job, source, target, monitor, cancellation, job.memoryLimit};
   std::list<Turn> turns;
   std::vector<TableName> tables;
-  {
-    const std::unique_ptr<ChangeSource> changes = context.openSource(nullptr);
+  forEachReader(context, [&](ChangeSource& changes, std::span<const TableName> own) {
     Problems problems;
     fitBudget({.memoryLimit = job.memoryLimit}, problems);
-    changes->admit(problems);
+    changes.admit(problems);
     problems.throwIfAny();
-    tables = tablesOf(context, *changes);
-    for (const TableName& table : tables) {
+    std::vector<Cursor>& cursors = turns.emplace_back().tables;
+    for (const TableName& table : own) {
       // Throws for a target that cannot hold such a stream, before anything is written there.
-      FollowedTable::make(context, *changes, table, job.loadOf(table).value());
-      (turns.empty() || !changes->sharesLog() ? turns.emplace_back() : turns.back()).tables.push_back(table);
+      FollowedTable::make(context, changes, table, job.loadOf(table).value());
+      cursors.push_back({table});
     }
-  }
+    if (changes.sharesLog() && !job.resnapshot) addVanished(context, changes, cursors);
+    for (const Cursor& cursor : cursors) tables.push_back(cursor.table);
+  });
   if (tables.empty()) throw Error(ErrorKind::Usage, "there is no table to replicate");
 
   StreamRegister streams(job, target, cancellation);
@@ -196,19 +225,18 @@ std::vector<StreamStatus> inspect(const ReplicateJob& job, Server& source, Serve
                                   const Cancellation& cancellation) {
   Monitor monitor([](Monitor::Event, const TableProgress&, const std::string&) {});
   const StreamContext context{job, source, target, monitor, cancellation, job.memoryLimit};
-  const std::unique_ptr<ChangeSource> changes = context.openSource(nullptr);
-  Problems ofServer;
-  collectFailure(ofServer, [&] { changes->admit(ofServer); });
-
   std::vector<StreamStatus> statuses;
-  for (const TableName& table : job.tables) {
-    StreamStatus& status = statuses.emplace_back(
-        FollowedTable::make(context, *changes, table, job.loadOf(table).value())->inspect());
-    for (const std::string& message : ofServer.messages()) {
-      if (std::ranges::count(status.problems.messages(), message) == 0)
-        status.problems.add(message, ofServer.kind());
+  forEachReader(context, [&](ChangeSource& changes, std::span<const TableName> own) {
+    Problems ofServer;
+    collectFailure(ofServer, [&] { changes.admit(ofServer); });
+    for (const TableName& table : own) {
+      StreamStatus& status = statuses.emplace_back(inspectTable(context, changes, table));
+      for (const std::string& message : ofServer.messages()) {
+        if (std::ranges::count(status.problems.messages(), message) == 0)
+          status.problems.add(message, ofServer.kind());
+      }
     }
-  }
+  });
   for (const auto& [position, owner] : StreamRegister(job, target, cancellation).owners(job.tables))
     statuses[position].owner = owner;
   return statuses;

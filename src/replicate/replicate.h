@@ -48,6 +48,7 @@ class Monitor {
 
   void update(const TableName& source, const std::function<void(TableProgress&)>& change);
   void tell(const TableName& source, Event event, const std::string& message);
+  bool hasFailed(const TableName& source) const;
 
  private:
   const Listener listener_;

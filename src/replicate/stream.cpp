@@ -26,14 +26,15 @@ void reportFailure(Monitor& monitor, const TableName& table, const Error& error)
   monitor.tell(table, Monitor::Event::Failure, error.what());
 }
 
-Stream::Stream(const StreamContext& context, const std::vector<TableName>& names)
-    : context_(context), changes_(context.openSource([this](const TableName& table) {
-        return std::ranges::count(failed_, table) == 0 && context_.job.loadOf(table).has_value();
+Stream::Stream(const StreamContext& context, const std::vector<Cursor>& tables)
+    : context_(context), changes_(context.openSource(tables.at(0).table, [this](const TableName& table) {
+        return !context_.monitor.hasFailed(table) && context_.job.loadOf(table).has_value();
       })) {
-  for (const TableName& name : names) {
+  for (const Cursor& cursor : tables) {
+    const TableName& name = cursor.table;
     uint64_t snapshots = 0;
     context_.monitor.update(name, [&](const TableProgress& progress) { snapshots = progress.snapshots; });
-    attempt(name, [&] { add(name).open(context_.job.resnapshot && snapshots == 0); });
+    attempt(name, [&] { add(name).open(context_.job.resnapshot && snapshots == 0, cursor.position); });
   }
   takeSnapshots();
 }
@@ -42,6 +43,16 @@ std::vector<TableName> Stream::names() const {
   std::vector<TableName> names;
   for (const auto& table : tables_) names.push_back(table->name());
   return names;
+}
+
+std::vector<Cursor> Stream::legacy() const {
+  std::vector<Cursor> cursors;
+  for (const auto& table : tables_) cursors.push_back({table->name(), table->position()});
+  // The other tables may be past these events, so the log would not bring them again.
+  for (const TableEvent& event : events_) {
+    if (find(event.table) == nullptr) cursors.push_back({event.table, event.after});
+  }
+  return cursors;
 }
 
 FollowedTable* Stream::find(const TableName& name) const {
@@ -59,9 +70,8 @@ void Stream::attempt(const TableName& name, const std::function<void()>& work) {
     work();
   } catch (const Error& error) {
     if (isPassing(error) || error.kind() == ErrorKind::Interrupted) throw;
-    failed_.push_back(name);
-    reportFailure(context_.monitor, failed_.back(), error);
-    std::erase_if(tables_, [&](const auto& table) { return table->name() == failed_.back(); });
+    reportFailure(context_.monitor, name, error);
+    std::erase_if(tables_, [&](const auto& table) { return table->name() == name; });
   }
 }
 
@@ -91,8 +101,10 @@ bool Stream::step() {
   BatchLimits limits{context_.job.batchRows, context_.bufferBytes()};
   if (context_.job.follow) limits.wait = changes_->sharesLog() ? kPushWait : std::chrono::milliseconds(0);
   const BatchEnd end = changes_->read(cursors, limits, *this);
+  events_ = end.events;
   commit(end);
-  for (const TableEvent& event : end.events) handle(event);
+  for (const TableEvent& event : events_) handle(event);
+  events_.clear();
   takeSnapshots();
   return end.caughtUp && end.events.empty();
 }
@@ -143,10 +155,10 @@ void Stream::commit(const BatchEnd& end) {
 }
 
 void Stream::handle(const TableEvent& event) {
-  if (std::ranges::count(failed_, event.table) != 0) return;
+  if (context_.monitor.hasFailed(event.table)) return;
   attempt(event.table, [&] {
     FollowedTable* table = find(event.table);
-    (table == nullptr ? add(event.table) : *table).handle(event);
+    table == nullptr ? add(event.table).openAt(event) : table->handle(event);
   });
 }
 

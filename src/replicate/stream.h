@@ -11,11 +11,13 @@ namespace waybill::replicate {
 class Stream : private ChangeListener {
  public:
   /// Claims the tables and takes the snapshots that they need. One that fails for good is left out, and
-  /// its failure is in the monitor. `context` must outlive the stream.
-  Stream(const StreamContext& context, const std::vector<TableName>& names);
+  /// its failure is in the monitor. `context` must outlive the stream. Where `tables` has a position, that is
+  /// as `FollowedTable::open` takes it.
+  Stream(const StreamContext& context, const std::vector<Cursor>& tables);
 
   bool isEmpty() const { return tables_.empty(); }
-  std::vector<TableName> names() const;
+  /// What its successor is to be made with. Also after an exception.
+  std::vector<Cursor> legacy() const;
   /// Applies one batch, and the events that follow it. True if that caught up.
   bool step();
 
@@ -26,13 +28,13 @@ class Stream : private ChangeListener {
   void commit(const BatchEnd& end);
   void handle(const TableEvent& event);
   void takeSnapshots();
+  std::vector<TableName> names() const;
   /// Leaves the table out if `work` fails for good.
   void attempt(const TableName& name, const std::function<void()>& work);
   FollowedTable* find(const TableName& name) const;
   FollowedTable& add(const TableName& name);
 
   const StreamContext& context_;
-  std::vector<TableName> failed_;
   const std::unique_ptr<ChangeSource> changes_;
   std::vector<std::unique_ptr<FollowedTable>> tables_;
 
@@ -40,6 +42,7 @@ class Stream : private ChangeListener {
   std::vector<ChangeSink*> sinks_;
   uint64_t buffered_ = 0;
   std::unique_ptr<Replayer> replayer_;
+  std::vector<TableEvent> events_;
 };
 
 /// Whether trying again later can help.

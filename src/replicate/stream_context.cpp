@@ -2,10 +2,11 @@
 
 namespace waybill::replicate {
 
-std::unique_ptr<ChangeSource> StreamContext::openSource(std::function<bool(const TableName&)> follows) const {
-  const LoadJob load = job.tables.empty() ? LoadJob{} : job.loadOf(job.tables[0]).value_or(LoadJob{});
-  const auto warn = [this](const TableName& table, const std::string& message) {
-    monitor.tell(table, Monitor::Event::Warning, message);
+std::unique_ptr<ChangeSource> StreamContext::openSource(const TableName& table,
+                                                        std::function<bool(const TableName&)> follows) const {
+  const LoadJob load = job.loadOf(table).value();
+  const auto warn = [this](const TableName& about, const std::string& message) {
+    monitor.tell(about, Monitor::Event::Warning, message);
   };
   auto changes = source.changeSource({job.backend, job.captureInstance, load.lockSource, load.quietSource,
                                       job.mode == StreamMode::Log, std::move(follows), load.design.key, warn},

@@ -17,8 +17,10 @@ struct StreamContext {
   /// Rows that wait in the sinks' buffers take this much, and so does what the source holds.
   uint64_t bufferBytes() const { return memory / 6; }
 
-  /// Throws ErrorKind::Usage if the source has no such changes.
-  std::unique_ptr<ChangeSource> openSource(std::function<bool(const TableName&)> follows) const;
+  /// The reader of `table`, with that table's options. Throws ErrorKind::Usage if the source has no such
+  /// changes.
+  std::unique_ptr<ChangeSource> openSource(const TableName& table,
+                                           std::function<bool(const TableName&)> follows = nullptr) const;
 };
 
 }  // namespace waybill::replicate

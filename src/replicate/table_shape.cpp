@@ -55,9 +55,12 @@ TableShape shapeOf(const ReplicateJob& job, const LoadJob& load, SourceTable tab
   const auto isSameName = [](const std::string& one, const std::string& other) {
     return foldCase(one) == foldCase(other);
   };
+  // A source that stands a hidden column in for one of the key checks the user's key itself.
+  const auto isHidden = [](const std::string& name) { return name.starts_with(kHiddenPrefix); };
   if (const std::vector<std::string>& key = load.design.key; !key.empty() && job.mode == StreamMode::Log) {
     table.design = {.key = key, .keyIsUnique = true};
-  } else if (!key.empty() && !std::ranges::is_permutation(key, table.design.key, isSameName)) {
+  } else if (!key.empty() && std::ranges::none_of(table.design.key, isHidden) &&
+             !std::ranges::is_permutation(key, table.design.key, isSameName)) {
     problems.add(fmt::format("unique_key is not the key of {}, by which its mirror is kept; leave it out",
                              table.name));
   }

@@ -12,7 +12,8 @@ std::unique_ptr<ChangeSink> makeMirrorSink(ClientPool& pool, ChangeSinkOptions o
 std::unique_ptr<ChangeSink> makeLogSink(ClientPool& pool, ChangeSinkOptions options,
                                         const Cancellation& cancellation);
 
-std::vector<std::string> listMirrorCheckpoints(ClientPool& pool, const std::string& database,
-                                               const Cancellation& cancellation);
+/// The last that each mirror and log of `database` announced. Its sink tells whether that holds.
+std::vector<std::string> listCheckpoints(ClientPool& pool, const std::string& database,
+                                         const Cancellation& cancellation);
 
 }  // namespace waybill::clickhouse

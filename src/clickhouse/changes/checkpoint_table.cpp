@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "clickhouse/changes/change_sinks.h"
 #include "clickhouse/journal_tables.h"
 #include "clickhouse/layout.h"
 
@@ -24,7 +25,29 @@ void appendRowBinary(std::string& row, std::string_view text) {
   row += text;
 }
 
+/// Nothing if the table is missing.
+std::optional<std::vector<TextRow>> select(Link& link, Query query) {
+  try {
+    return link.query(std::move(query));
+  } catch (const ServerError& error) {
+    if (error.code() != kUnknownTable && error.code() != kUnknownDatabase) throw;
+    return std::nullopt;
+  }
+}
+
 }  // namespace
+
+std::vector<std::string> listCheckpoints(ClientPool& pool, const std::string& database,
+                                         const Cancellation& cancellation) {
+  Link link(pool, cancellation);
+  const std::optional<std::vector<TextRow>> rows = select(
+      link, {"SELECT argMax(checkpoint, sequence) AS latest FROM waybill.checkpoints WHERE target_schema = "
+             "{schema:String} GROUP BY target_table, stream HAVING latest != ''",
+             {{"schema", database}}});
+  std::vector<std::string> checkpoints;
+  for (const TextRow& row : rows.value_or(std::vector<TextRow>{})) checkpoints.push_back(row.text("latest"));
+  return checkpoints;
+}
 
 Query CheckpointTable::ofStream(std::string sql) const {
   return {std::move(sql),
@@ -32,17 +55,13 @@ Query CheckpointTable::ofStream(std::string sql) const {
 }
 
 std::optional<CheckpointEntry> CheckpointTable::read() {
-  std::vector<TextRow> rows;
-  try {
-    rows = link_.query(
-        ofStream("SELECT * FROM waybill.checkpoints WHERE target_schema = {schema:String} AND target_table = "
-                 "{table:String} AND stream = {stream:String} ORDER BY sequence DESC LIMIT 1"));
-  } catch (const ServerError& error) {
-    if (error.code() != kUnknownTable && error.code() != kUnknownDatabase) throw;
-    return std::nullopt;
-  }
-  if (rows.empty()) return CheckpointEntry{};
-  const TextRow& row = rows[0];
+  const std::optional<std::vector<TextRow>> rows = select(
+      link_,
+      ofStream("SELECT * FROM waybill.checkpoints WHERE target_schema = {schema:String} AND target_table = "
+               "{table:String} AND stream = {stream:String} ORDER BY sequence DESC LIMIT 1"));
+  if (!rows) return std::nullopt;
+  if (rows->empty()) return CheckpointEntry{};
+  const TextRow& row = rows->front();
   if (row.number("format_version") > kFormatVersion) {
     throw Error(ErrorKind::Usage, fmt::format("a later version of waybill keeps target {}; use that version",
                                               options_.table.describe()));

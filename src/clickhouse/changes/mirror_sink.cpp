@@ -223,21 +223,4 @@ std::unique_ptr<ChangeSink> makeMirrorSink(ClientPool& pool, ChangeSinkOptions o
   return std::make_unique<MirrorSink>(pool, std::move(options), cancellation);
 }
 
-std::vector<std::string> listMirrorCheckpoints(ClientPool& pool, const std::string& database,
-                                               const Cancellation& cancellation) {
-  const std::vector<TextRow> mirrors =
-      Link(pool, cancellation)
-          .query({"SELECT name FROM system.tables WHERE database = {database:String} AND startsWith(comment, "
-                  "{mark:String}) AND NOT startsWith(name, {hidden:String}) ORDER BY name",
-                  {{"database", database},
-                   {"mark", std::string(MirrorMark::kOpening)},
-                   {"hidden", std::string(kHiddenPrefix)}}});
-  std::vector<std::string> checkpoints;
-  for (const TextRow& mirror : mirrors) {
-    if (auto text = MirrorSink(pool, {{database, mirror.text("name")}}, cancellation).checkpoint())
-      checkpoints.push_back(std::move(*text));
-  }
-  return checkpoints;
-}
-
 }  // namespace waybill::clickhouse
