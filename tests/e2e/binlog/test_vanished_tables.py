@@ -1,0 +1,126 @@
+"""Tables that come and go next to a reconnection or a restart."""
+
+import signal
+
+from tests.e2e.binlog.streams import Streams, purge
+from tests.e2e.change_log.events import read_log
+from tests.e2e.support.clickhouse import ClickHouse
+from tests.e2e.support.mariadb import MariaDb
+from tests.e2e.support.proxy import Cut, FaultProxy
+from tests.e2e.support.waybill import TIMEOUT_SECONDS, Running
+from tests.servers.local import wait_until
+
+LOG = ("--mode", "log")
+CREATE_U = ("CREATE TABLE u (id INT PRIMARY KEY)", "INSERT INTO u VALUES (1)")
+
+
+def follow_through(proxy: FaultProxy, streams: Streams) -> Running:
+    return streams.waybill.start(
+        "replicate", streams.source.url, "*", proxy.url, "--follow", "--poll-interval", "20ms"
+    )
+
+
+def operations(clickhouse: ClickHouse, table: str) -> list[str]:
+    if table not in clickhouse.tables():
+        return []
+    return [event.brief[0] for event in read_log(clickhouse, "mariadb_binlog", table)]
+
+
+def test_a_dropped_table_is_still_awaited_after_a_reconnection(
+    started: Streams, logged: MariaDb, clickhouse: ClickHouse, clickhouse_proxy: FaultProxy
+) -> None:
+    logged.execute(*CREATE_U)
+    running = follow_through(clickhouse_proxy, started)
+    started.await_equal(running, "u")
+    logged.execute("DROP TABLE u")
+    assert wait_until(lambda: "u" not in clickhouse.tables(), TIMEOUT_SECONDS)
+
+    pause = clickhouse_proxy.pause_before(lambda request: "INSERT INTO waybill.checkpoints" in request.sql)
+    logged.execute("DELETE FROM t WHERE id = 1")
+    pause.wait_until_reached()
+    pause.release(Cut())
+    started.await_equal(running)
+    logged.execute(*CREATE_U)
+    started.await_equal(running, "u")
+    running.send(signal.SIGTERM)
+    running.wait()
+
+
+def test_a_new_name_is_followed_although_the_reply_to_dropping_the_old_is_lost(
+    started: Streams, logged: MariaDb, clickhouse: ClickHouse, clickhouse_proxy: FaultProxy
+) -> None:
+    logged.execute(*CREATE_U)
+    running = follow_through(clickhouse_proxy, started)
+    started.await_equal(running, "u")
+    logged.execute("DELETE FROM t WHERE id = 1")
+    started.await_equal(running)
+
+    pause = clickhouse_proxy.pause_after(
+        lambda request: request.sql.startswith("RENAME") and "`u`" in request.sql
+    )
+    logged.execute("BEGIN NOT ATOMIC DELETE FROM t WHERE id = 2; RENAME TABLE u TO w; END")
+    pause.wait_until_reached()
+    pause.release(Cut())
+    started.await_equal(running, "w")
+    assert "u" not in clickhouse.tables()
+    running.send(signal.SIGTERM)
+    running.wait()
+
+
+def test_a_table_whose_drop_was_purged_stops_no_other(started: Streams, logged: MariaDb) -> None:
+    logged.execute(*CREATE_U)
+    started.run(tables="*")
+    logged.execute("DROP TABLE u")
+    purge(logged)
+    started.run("--resnapshot", tables="*")
+    logged.execute("DELETE FROM t WHERE id = 1")
+    assert "u is left as it was" in started.waybill.run("replicate", *started.arguments("*")).stderr
+    started.assert_equal()
+    assert started.mirrored("u") == {(1,): 1}
+
+
+def test_a_log_gets_the_last_events_of_a_table_dropped_between_runs(
+    streams: Streams, logged: MariaDb, clickhouse: ClickHouse
+) -> None:
+    logged.execute("CREATE TABLE t (id INT PRIMARY KEY)", *CREATE_U)
+    streams.run(*LOG, tables="*")
+    logged.execute("UPDATE u SET id = 2", "DROP TABLE u")
+    for _ in range(2):
+        streams.run(*LOG, tables="*")
+        assert operations(clickhouse, "u") == ["insert", "delete", "insert", "truncate"]
+
+
+def test_a_short_lived_table_is_logged_once_despite_a_kill(
+    streams: Streams, logged: MariaDb, clickhouse: ClickHouse
+) -> None:
+    """The idle table's stored position is still before the other's creation."""
+    logged.execute("CREATE TABLE t (id INT PRIMARY KEY)")
+    running = streams.follow(*LOG, tables="*")
+    logged.execute("INSERT INTO t VALUES (1)")
+    assert wait_until(lambda: operations(clickhouse, "t") == ["insert"], TIMEOUT_SECONDS)
+    logged.execute(*CREATE_U, "DROP TABLE u")
+    assert wait_until(lambda: operations(clickhouse, "u") == ["insert", "truncate"], TIMEOUT_SECONDS)
+    running.kill()
+    streams.run(*LOG, tables="*")
+    assert operations(clickhouse, "u") == ["insert", "truncate"]
+
+
+def test_a_new_table_does_not_take_the_mirror_of_its_namesake(started: Streams, logged: MariaDb) -> None:
+    other = f"{logged.database}_other"
+    logged.execute(f"CREATE DATABASE {other}", f"CREATE TABLE {other}.u (id INT PRIMARY KEY)")
+    running = started.follow(tables=f"*,{other}.*")
+    assert wait_until(lambda: "u" in started.target.tables(), TIMEOUT_SECONDS)
+    logged.execute(f"CREATE TABLE {other}.t (id INT PRIMARY KEY)")
+    running.wait_for_stderr("choose another target")
+    logged.execute("DELETE FROM t WHERE id = 1")
+    started.await_equal(running)
+
+
+def test_an_index_of_the_source_does_not_rebuild_a_mirror(
+    started: Streams, logged: MariaDb, clickhouse: ClickHouse
+) -> None:
+    view = clickhouse.scalar("SHOW CREATE TABLE t")
+    logged.execute("CREATE INDEX by_v ON t (v(10))", "ALTER TABLE t ALTER v SET DEFAULT 'x'")
+    logged.execute("INSERT INTO t (id) VALUES (4)")
+    started.assert_catches_up()
+    assert clickhouse.scalar("SHOW CREATE TABLE t") == view
