@@ -20,6 +20,11 @@ def follow_through(proxy: FaultProxy, streams: Streams) -> Running:
     )
 
 
+def await_mirror(streams: Streams, running: Running, table: str) -> None:
+    assert wait_until(lambda: streams.target.scalar(f"EXISTS TABLE {table}"), TIMEOUT_SECONDS)
+    streams.await_equal(running, table)
+
+
 def operations(clickhouse: ClickHouse, table: str) -> list[str]:
     if table not in clickhouse.tables():
         return []
@@ -31,9 +36,9 @@ def test_a_dropped_table_is_still_awaited_after_a_reconnection(
 ) -> None:
     logged.execute(*CREATE_U)
     running = follow_through(clickhouse_proxy, started)
-    started.await_equal(running, "u")
+    await_mirror(started, running, "u")
     logged.execute("DROP TABLE u")
-    assert wait_until(lambda: "u" not in clickhouse.tables(), TIMEOUT_SECONDS)
+    assert wait_until(lambda: not clickhouse.scalar("EXISTS TABLE u"), TIMEOUT_SECONDS)
 
     pause = clickhouse_proxy.pause_before(lambda request: "INSERT INTO waybill.checkpoints" in request.sql)
     logged.execute("DELETE FROM t WHERE id = 1")
@@ -41,7 +46,7 @@ def test_a_dropped_table_is_still_awaited_after_a_reconnection(
     pause.release(Cut())
     started.await_equal(running)
     logged.execute(*CREATE_U)
-    started.await_equal(running, "u")
+    await_mirror(started, running, "u")
     running.send(signal.SIGTERM)
     running.wait()
 
@@ -51,7 +56,7 @@ def test_a_new_name_is_followed_although_the_reply_to_dropping_the_old_is_lost(
 ) -> None:
     logged.execute(*CREATE_U)
     running = follow_through(clickhouse_proxy, started)
-    started.await_equal(running, "u")
+    await_mirror(started, running, "u")
     logged.execute("DELETE FROM t WHERE id = 1")
     started.await_equal(running)
 
@@ -61,8 +66,8 @@ def test_a_new_name_is_followed_although_the_reply_to_dropping_the_old_is_lost(
     logged.execute("BEGIN NOT ATOMIC DELETE FROM t WHERE id = 2; RENAME TABLE u TO w; END")
     pause.wait_until_reached()
     pause.release(Cut())
-    started.await_equal(running, "w")
-    assert "u" not in clickhouse.tables()
+    await_mirror(started, running, "w")
+    assert not clickhouse.scalar("EXISTS TABLE u")
     running.send(signal.SIGTERM)
     running.wait()
 
@@ -109,7 +114,7 @@ def test_a_new_table_does_not_take_the_mirror_of_its_namesake(started: Streams, 
     other = f"{logged.database}_other"
     logged.execute(f"CREATE DATABASE {other}", f"CREATE TABLE {other}.u (id INT PRIMARY KEY)")
     running = started.follow(tables=f"*,{other}.*")
-    assert wait_until(lambda: "u" in started.target.tables(), TIMEOUT_SECONDS)
+    assert wait_until(lambda: started.target.scalar("EXISTS TABLE u"), TIMEOUT_SECONDS)
     logged.execute(f"CREATE TABLE {other}.t (id INT PRIMARY KEY)")
     running.wait_for_stderr("choose another target")
     logged.execute("DELETE FROM t WHERE id = 1")
