@@ -100,6 +100,7 @@ def test_a_short_lived_table_is_logged_once_despite_a_kill(
 ) -> None:
     """The idle table's stored position is still before the other's creation."""
     logged.execute("CREATE TABLE t (id INT PRIMARY KEY)")
+    streams.run(*LOG, tables="*")
     running = streams.follow(*LOG, tables="*")
     logged.execute("INSERT INTO t VALUES (1)")
     assert wait_until(lambda: operations(clickhouse, "t") == ["insert"], TIMEOUT_SECONDS)
