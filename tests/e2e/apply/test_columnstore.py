@@ -73,3 +73,11 @@ def test_a_large_snapshot_imports_only_the_rows_that_cpimport_keeps(
     assert any("use_import_for_batchinsert = ON" in sql for sql in proxy.statements())
     mirrors.source.execute("UPDATE t SET d = 0 WHERE id % 1000 = 0")
     mirrors.assert_catches_up()
+
+
+def test_an_index_of_the_source_does_not_rebuild_the_mirror(started: Mirrors) -> None:
+    view = started.target.rows("SHOW CREATE VIEW t")
+    started.source.execute("CREATE INDEX by_v ON t (v)", "ALTER TABLE t ALTER v SET DEFAULT 'x'")
+    started.source.execute("INSERT INTO t (id) VALUES (4)")
+    started.assert_catches_up()
+    assert started.target.rows("SHOW CREATE VIEW t") == view

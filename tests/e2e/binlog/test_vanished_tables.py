@@ -120,13 +120,3 @@ def test_a_new_table_does_not_take_the_mirror_of_its_namesake(started: Streams, 
     running.wait_for_stderr("choose another target")
     logged.execute("DELETE FROM t WHERE id = 1")
     started.await_equal(running)
-
-
-def test_an_index_of_the_source_does_not_rebuild_a_mirror(
-    started: Streams, logged: MariaDb, clickhouse: ClickHouse
-) -> None:
-    view = clickhouse.scalar("SHOW CREATE TABLE t")
-    logged.execute("CREATE INDEX by_v ON t (v(10))", "ALTER TABLE t ALTER v SET DEFAULT 'x'")
-    logged.execute("INSERT INTO t (id) VALUES (4)")
-    started.assert_catches_up()
-    assert clickhouse.scalar("SHOW CREATE TABLE t") == view
