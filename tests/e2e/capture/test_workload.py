@@ -48,7 +48,10 @@ class Workload:
 def strike(chance, kill, proxy):
     """Kills waybill or cuts its connection, just before or just after one of its next requests."""
     remaining = iter(range(chance.randint(0, 30), -1, -1))
-    kills, cut, struck = chance.random() < 0.5, Cut(chance.choice([0, 0, 20])), threading.Event()
+    moment = chance.choice(["before", "after"])
+    # The tests' ClickHouse can abort on a request that ends within its first line.
+    cut = Cut(chance.choice([0, 20]) if moment == "after" else 0)
+    kills, struck = chance.random() < 0.5, threading.Event()
 
     def hook(_request):
         if next(remaining, None) != 0:
@@ -58,7 +61,7 @@ def strike(chance, kill, proxy):
         struck.set()
         return cut
 
-    setattr(proxy, chance.choice(["before", "after"]), hook)
+    setattr(proxy, moment, hook)
     return struck
 
 
