@@ -73,7 +73,7 @@ class Server {
     return nullptr;
   }
   virtual std::unique_ptr<Replayer> replayer(const Cancellation& /*cancellation*/) { return nullptr; }
-  /// The checkpoints of the mirrors in `schema`.
+  /// What the mirrors and logs in `schema` last stored. Their sinks tell whether it still holds.
   virtual std::vector<std::string> listCheckpoints(const std::string& /*schema*/,
                                                    const Cancellation& /*cancellation*/) {
     return {};

@@ -1,6 +1,6 @@
 """Every type of every database, into each of the three and back."""
 
-from tests.e2e.routes.type_table import SAMPLES, create, expected, fill, stored
+from tests.e2e.routes.type_table import SAMPLES, create, expected, fill, quiet, stored
 
 
 def test_every_value_arrives_and_returns(waybill, source, target):
@@ -14,6 +14,6 @@ def test_every_value_arrives_and_returns(waybill, source, target):
     assert compared["source"]["digest"] == compared["target"]["digest"] == there["waybill"]["digest"]
 
     create(source, "back", samples)
-    waybill.run("copy", target.url, "t", source.url, "back")
+    waybill.run("copy", target.url, "t", source.url, "back", *quiet(target))
     assert stored(source, "back", samples) == expected(samples)
     waybill.run("compare", source.url, "t", source.url, "back")

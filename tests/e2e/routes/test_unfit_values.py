@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.e2e.routes.type_table import Sample, create, fill, stored
+from tests.e2e.routes.type_table import Sample, create, fill, quiet, stored
 from tests.e2e.support.database import Route
 
 AS_TEXT = ("--as-text", "c0")
@@ -62,7 +62,7 @@ def test_a_value_is_kept_or_its_option_is_named(waybill, source, target):
         waybill.run("compare", source.url, table, target.url)
 
         create(source, f"back{number}", samples)
-        waybill.run("copy", target.url, table, source.url, f"back{number}")
+        waybill.run("copy", target.url, table, source.url, f"back{number}", *quiet(target))
         assert text_in(source, f"back{number}") == text_in(source, table)
     assert not target.leftovers()
 

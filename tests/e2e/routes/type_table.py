@@ -162,6 +162,11 @@ def create(database: Database, table: str, samples: Sequence[Sample]) -> None:
     database.execute(f"CREATE TABLE {table} (id {key}, {columns}) {ending}")
 
 
+def quiet(target: Database) -> list[str]:
+    """The flags for reading a route's target, which in SQL Server allows no snapshots."""
+    return ["--quiet-source"] * (target.kind == "mssql")
+
+
 def padded(samples: Sequence[Sample]) -> list[list[str | None]]:
     """Each sample's values, and then NULL for the remaining rows, of which there is at least one."""
     rows = max(len(sample.values) for sample in samples) + 1

@@ -15,7 +15,9 @@ class Journal:
 
     def __init__(self, target: Database) -> None:
         self._target = target
-        self._own = f"target_schema = '{target.schema}'"
+        self._own = (
+            "target_schema <> 'waybill'" if target.kind == "mssql" else f"target_schema = '{target.schema}'"
+        )
 
     def exists(self) -> bool:
         return {"runs", "receipts"} <= set(self._target.tables("waybill"))
