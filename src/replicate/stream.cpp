@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <set>
 
 #include "core/thread_group.h"
 
@@ -35,6 +36,19 @@ Stream::Stream(const StreamContext& context, const std::vector<Cursor>& tables)
     uint64_t snapshots = 0;
     context_.monitor.update(name, [&](const TableProgress& progress) { snapshots = progress.snapshots; });
     attempt(name, [&] { add(name).open(context_.job.resnapshot && snapshots == 0, cursor.position); });
+  }
+  takeSnapshots();
+  if (context_.job.follow && changes_->sharesLog()) addLatecomers();
+}
+
+void Stream::addLatecomers() {
+  std::set<std::string> schemas;
+  for (const TableName& name : names()) schemas.insert(name.schema);
+  for (const std::string& schema : schemas) {
+    for (const TableName& name : context_.source.listTables(schema, context_.cancellation)) {
+      if (find(name) != nullptr || context_.monitor.hasFailed(name) || !context_.job.loadOf(name)) continue;
+      attempt(name, [&] { add(name).open(false, {}); });
+    }
   }
   takeSnapshots();
 }

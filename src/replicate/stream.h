@@ -28,6 +28,8 @@ class Stream : private ChangeListener {
   void commit(const BatchEnd& end);
   void handle(const TableEvent& event);
   void takeSnapshots();
+  /// Tables created between the command's listing and its snapshots are in neither that list nor the log.
+  void addLatecomers();
   std::vector<TableName> names() const;
   /// Leaves the table out if `work` fails for good.
   void attempt(const TableName& name, const std::function<void()>& work);

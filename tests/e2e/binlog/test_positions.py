@@ -189,3 +189,14 @@ def test_a_log_names_each_change_by_its_gtid(streams: Streams, logged: MariaDb) 
     rows = streams.target.rows("SELECT dpone_cdc_position, dpone_cdc_operation, dpone_cdc_sequence FROM t")
     assert sorted(row[:2] for row in rows) == sorted(expected)
     assert len(set(rows)) == len(rows)
+
+
+def test_a_table_created_just_before_the_snapshot_is_followed(waybill, logged, clickhouse, new_proxy):
+    logged.execute("CREATE TABLE t (id INT PRIMARY KEY)")
+    proxy = new_proxy(clickhouse.address)
+    registering = proxy.pause_before(lambda request: "INSERT INTO waybill.runs" in request.sql)
+    running = waybill.start("replicate", logged.url, "t*", proxy.url, "--follow")
+    registering.wait_until_reached()
+    logged.execute("CREATE TABLE t2 (id INT PRIMARY KEY)", "INSERT INTO t2 VALUES (7)")
+    registering.release()
+    Streams(waybill, logged, clickhouse).await_equal(running, "t2")
