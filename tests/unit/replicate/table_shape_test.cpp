@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "core/widening.h"
+
 namespace waybill::replicate {
 namespace {
 
