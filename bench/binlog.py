@@ -8,13 +8,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.e2e.binlog.source_server import SourceServer
-from tests.e2e.binlog.streams import rotate
-
 from bench.backlog import Backlog, report_rate, same_rows
 from bench.contest import OURS, Contestant, report
 from bench.measure import CommandFailed, Cost, measure
 from bench.setting import Setting
+from tests.e2e.binlog.source_server import SourceServer
+from tests.e2e.binlog.streams import rotate
 from tests.e2e.support.address import Address
 from tests.e2e.support.database import Database
 from tests.e2e.support.mariadb import MariaDb

@@ -32,7 +32,7 @@ Endpoint connectionOf(const std::string& id, const std::string& store, Database 
 }
 
 sets::LoadSet setOf(const CdcRuntimeArguments& arguments) {
-  const LoadJob load{
+  LoadJob load{
       .name = arguments.pipeline,
       .source = connectionOf(arguments.sourceConnection, arguments.credentialsSource, Database::SqlServer),
       .sourceTable = arguments.source,

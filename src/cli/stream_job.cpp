@@ -86,7 +86,7 @@ void resolveNames(LoadJob& load, sets::Servers& servers, const Cancellation& can
 
 /// Equal for tables that would share a checkpoint.
 std::string placeInTarget(const ReplicateJob& job, const LoadJob& load) {
-  const std::string table = sets::comparableName(job.target.kind, load.targetTable);
+  std::string table = sets::comparableName(job.target.kind, load.targetTable);
   if (job.mode == StreamMode::Mirror) return table;
   return table + replicate::LogIdentity{job.name, job.backend, load.sourceTable, load.targetTable}.streamId();
 }

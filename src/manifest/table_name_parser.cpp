@@ -56,7 +56,7 @@ class NameReader {
   /// The schema, which may be empty, and the name.
   std::pair<Part, Part> takeTable() {
     Part first = takePart();
-    if (!take('.')) return {{}, std::move(first)};
+    if (!take('.')) return {Part{}, std::move(first)};
     Part second = takePart();
     if (take('.')) {
       refuse(

@@ -19,7 +19,7 @@ constexpr size_t kNameDigits = 16;
 
 /// Differs for any two values of the column, and shows where it ends.
 std::string exactText(const LoadedColumn& column, std::string_view qualifier) {
-  const std::string name = fmt::format("{}{}", qualifier, quoteName(column.name));
+  std::string name = fmt::format("{}{}", qualifier, quoteName(column.name));
   switch (column.type.family) {
     // As text, a float has too few digits.
     case Family::Float:

@@ -82,7 +82,8 @@ tds::TypeInfo typeInfoOf(std::string_view header) {
   std::string info(header.substr(kFixedHeader));
   if (id == TypeId::Guid) info.insert(0, 1, kGuidBytes);
   if (id == TypeId::DecimalN || id == TypeId::NumericN) info.insert(0, 1, kDecimalBytes);
-  if (info.size() > sizeof(tds::Collation)) std::ranges::rotate(info, info.begin() + sizeof(tds::Collation));
+  if (info.size() > sizeof(tds::Collation))
+    std::rotate(info.begin(), info.begin() + sizeof(tds::Collation), info.end());
   info.insert(0, 1, header[0]);
   tds::FieldCursor fields(info);
   return tds::readTypeInfo(fields);

@@ -151,7 +151,7 @@ void StreamSink::bind(const Sighting& sighting) {
 }
 
 TableName StreamSink::createStage(Link& link) {
-  const TableName name = tables_.newName(Role::Stage);
+  TableName name = tables_.newName(Role::Stage);
   link.execute({fmt::format("CREATE TABLE {} AS {}", quoteTable(name), quoteTable(rows_.value().name))});
   if (!isDurable(rows_.value()))
     link.execute({fmt::format("ALTER TABLE {} MODIFY SETTING {}", quoteTable(name), kDurableSettings)});

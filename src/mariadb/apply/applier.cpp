@@ -33,6 +33,7 @@ std::vector<size_t> keyFirst(std::span<const ColumnRequest> requests, const Tabl
 std::vector<LoadedColumn> pick(const std::vector<LoadedColumn>& columns,
                                const std::vector<size_t>& positions) {
   std::vector<LoadedColumn> picked;
+  picked.reserve(positions.size());
   for (const size_t position : positions) picked.push_back(columns.at(position));
   return picked;
 }

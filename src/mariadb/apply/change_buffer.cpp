@@ -54,7 +54,7 @@ void ChangeBuffer::add(const Changes& changes) {
 
 uint64_t ChangeBuffer::bytes() const {
   constexpr size_t kMostSlotsPerLine = 4;
-  return textSize_ * 2 + lines_.size() * (sizeof(Line) + kMostSlotsPerLine * sizeof(Line*));
+  return textSize_ * 2 + lines_.size() * (sizeof(Line) + kMostSlotsPerLine * sizeof(void*));
 }
 
 std::string_view ChangeBuffer::keyOf(const Line& line) const {

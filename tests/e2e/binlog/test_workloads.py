@@ -5,9 +5,9 @@ import random
 import subprocess
 
 import pytest
+
 from tests.e2e.binlog.source_server import SourceServer
 from tests.e2e.binlog.streams import Streams
-
 from tests.e2e.binlog.workload import TABLES, Workload
 from tests.e2e.support.address import Address
 from tests.e2e.support.clickhouse import ClickHouse
