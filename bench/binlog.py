@@ -116,7 +116,7 @@ def report_lag(source: MariaDb, target: Database) -> None:
         command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as follower:
         try:
-            wait_until(lambda: "ticks" in target.tables(), WAIT_SECONDS)
+            wait_until(lambda: target.scalar("EXISTS TABLE ticks"), WAIT_SECONDS)
             for number in range(LAG_SAMPLES):
                 # Spread over the interval at which waybill polls.
                 time.sleep(number * 0.137 % 0.5)

@@ -199,4 +199,5 @@ def test_a_table_created_just_before_the_snapshot_is_followed(waybill, logged, c
     registering.wait_until_reached()
     logged.execute("CREATE TABLE t2 (id INT PRIMARY KEY)", "INSERT INTO t2 VALUES (7)")
     registering.release()
-    Streams(waybill, logged, clickhouse).await_equal(running, "t2")
+    assert wait_until(lambda: clickhouse.scalar("EXISTS TABLE t2"), TIMEOUT_SECONDS), running.stderr_so_far
+    assert clickhouse.rows("SELECT * FROM t2") == [(7,)]
