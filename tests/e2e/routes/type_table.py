@@ -148,6 +148,8 @@ def literal(kind: str, sample: Sample, value: str | None) -> str:
     if kind == "clickhouse" and sample.type.startswith("DateTime("):
         return f"toDateTime('{value}', 'UTC')"
     quoted = value.replace("'", "''")
+    if kind == "mssql" and sample.type.startswith("datetimeoffset"):
+        return f"CAST('{quoted}' AS {sample.type})"
     return f"N'{quoted}'" if kind == "mssql" else "'" + quoted.replace("\\", "\\\\") + "'"
 
 

@@ -162,7 +162,8 @@ TEST(Definition, OpensWhatWasStored) {
   const std::string stored =
       R"j({"columns":[{"invisible":true,"labels":[[240,159,152,128]],"name":"e","type":"enum('?')"}],)j"
       R"j("collation":"utf8mb4_bin","constrained":false,"defaults":{},"lacks_triggers":true,)j"
-      R"j("other_indexes":[],"unique_keys":[{"columns":["e"],"hashed":false,"name":"u"}]})j";
+      R"j("other_indexes":[],"unique_keys":[{"columns":["e"],"hashed":false,"name":"u",)j"
+      R"j("prefixes":[0],"special":false}]})j";
   const Definition definition = Definition::parse(stored, 101119);
   EXPECT_THAT(definition.columns.at(0).dataType.value().labels, ElementsAre("😀"));
   EXPECT_THAT(definition.key(), ElementsAre("e"));
