@@ -63,6 +63,7 @@ struct LoadJob {
   TableDesign design;         ///< The user's choices for a table that is created. Only streams use its key.
   uint32_t stringLength = 0;  ///< For new string columns whose source declares none. 0: no limit.
   bool exclusiveWriter = false;
+  std::optional<GenerationRules> generations;
   /// Names a source column. Unset: the whole table is replaced.
   std::optional<Window> window;
   bool requireEmptyTarget = false;  ///< `copy` without `--replace` or a window.
@@ -80,7 +81,7 @@ struct LoadJob {
   std::chrono::milliseconds lease{60'000};
 
   SourceOptions sourceOptions() const;
-  SinkOptions sinkOptions() const { return {targetTable, lockTimeout, exclusiveWriter}; }
+  SinkOptions sinkOptions() const { return {targetTable, lockTimeout, exclusiveWriter, generations}; }
 };
 
 }  // namespace waybill

@@ -7,6 +7,7 @@
 
 #include "ports/change_sink.h"
 #include "ports/change_source.h"
+#include "ports/generations.h"
 #include "ports/table_source.h"
 
 namespace waybill {
@@ -30,7 +31,8 @@ struct SourceOptions {
 struct SinkOptions {
   TableName table;
   std::chrono::milliseconds lockTimeout{0};
-  bool exclusiveWriter = false;  ///< The user says that only waybill writes to the table.
+  bool exclusiveWriter = false;                ///< The user says that only waybill writes to the table.
+  std::optional<GenerationRules> generations;  ///< Only for a server that has `generations`.
 };
 
 struct ForeignKey {
@@ -60,6 +62,10 @@ class Server {
 
   // Each of these gives null if the database has none.
 
+  virtual std::unique_ptr<Generations> generations(const TableName& /*table*/,
+                                                   const Cancellation& /*cancellation*/) {
+    return nullptr;
+  }
   virtual std::unique_ptr<ChangeSource> changeSource(const ChangeSourceOptions& /*options*/,
                                                      const Cancellation& /*cancellation*/) {
     return nullptr;

@@ -113,6 +113,9 @@ class SinkSession {
   virtual std::optional<uint64_t> beginPublication(const Replacement& replacement) = 0;
   /// Gives the number of rows inserted.
   virtual uint64_t insertStages(const StagedRows& staged) = 0;
+  /// As `readBack`, for the rows that the table is to have in the window, or else all. Only under
+  /// GenerationRules, after `insertStages`.
+  virtual uint64_t readReplacement(const std::function<void(const Batch&)>& /*onBatch*/) { return 0; }
   /// Adds the receipt and sets the run Published, both as of the commit. False once the run has lost its
   /// fence.
   virtual bool recordPublication(const Receipt& receipt) = 0;
