@@ -8,6 +8,7 @@
 
 #include "load/evidence.h"
 #include "load/phase_clock.h"
+#include "ports/broken_rule.h"
 
 namespace waybill {
 
@@ -36,6 +37,7 @@ struct LoadReport {
   Recovery recovery = Recovery::None;
   TargetState targetState = TargetState::Unchanged;
   std::optional<LoadFailure> failure;
+  std::optional<BrokenRule> brokenRule;  ///< If that is the failure.
   std::optional<Receipt> receipt;
   Evidence evidence;  ///< As far as the run came.
   std::vector<std::string> warnings;
@@ -62,6 +64,8 @@ struct LoadObserver {
   std::function<void(const std::string&)> note;
   /// Where loads share workers: grants one beyond the first, until the load ends. Unset: all are granted.
   std::function<bool()> claimWorker;
+  /// Called when all checks have passed, before each attempt to commit. If it throws, there is none.
+  std::function<void()> beforeCommit;
   /// Called after publication. The run succeeds only once this has returned.
   std::function<void(const LoadReport&)> saveEvidence;
 };

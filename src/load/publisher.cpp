@@ -109,6 +109,7 @@ class Publisher {
                       formatCount(inserted), formatCount(staged_.rows)));
     }
     runCustomGates(session);
+    if (context_.observer.beforeCommit) context_.observer.beforeCommit();
     if (!session.recordPublication(receipt)) context_.run.throwTakenOver();
     context_.run.cancellation().check();
     report_.targetState = TargetState::Unknown;
@@ -140,7 +141,12 @@ class Publisher {
 }  // namespace
 
 void publish(const RunContext& context, const TargetPlan& target, LoadReport& report) {
-  Publisher(context, target, report).run();
+  try {
+    Publisher(context, target, report).run();
+  } catch (const BrokenRuleError& error) {
+    report.brokenRule = error.rule();
+    throw;
+  }
 }
 
 }  // namespace waybill
