@@ -148,6 +148,13 @@ class StagedSink {
   virtual std::unique_ptr<RowEncoder> makeEncoder() = 0;
   /// The sink and `cancellation` must outlive the session.
   virtual std::unique_ptr<SinkSession> connect(const RunRecord& run, const Cancellation& cancellation) = 0;
+  /// As `connect`, for one of several sessions at once that only fill stages and read them back.
+  virtual std::unique_ptr<SinkSession> connectWorker(const RunRecord& run, const Cancellation& cancellation) {
+    return connect(run, cancellation);
+  }
+  /// Follows `resolveName`, from any thread. Says that a run will probably be claimed, with that many such
+  /// sessions, so that their connections can be opened meanwhile. Does not wait, and does not fail.
+  virtual void expectRun(uint32_t /*workers*/) {}
   /// Takes back a healthy session, whose connection a later `connect` may use.
   virtual void release(std::unique_ptr<SinkSession> session) = 0;
 };

@@ -29,6 +29,7 @@ struct SourceTable {
   TableDesign design;
   std::vector<std::string> notes;  ///< For the plan: how it is read, and which columns come as text.
   bool needsRereading = false;     ///< Only under SourceOptions::rereads.
+  uint64_t estimatedRows = 0;      ///< A guess for sizing the work, if the catalog has one.
 };
 
 struct ReadRequest {
