@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(waybill VERSION 0.2.0 LANGUAGES CXX)
+project(waybill VERSION 0.3.0 LANGUAGES NONE)
 
 option(WAYBILL_TESTS "Build the unit tests" OFF)
 set(WAYBILL_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or address,undefined")
@@ -7,6 +7,8 @@ set(WAYBILL_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or a
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
+include(cmake/Dependencies.cmake)
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -17,23 +19,6 @@ if(WAYBILL_SANITIZE)
   add_compile_options(-fsanitize=${WAYBILL_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${WAYBILL_SANITIZE})
 endif()
-
-find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc)
-find_package(OpenSSL 3 REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(CURL REQUIRED)
-find_package(yaml-cpp REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(prometheus-cpp REQUIRED)
-find_library(CCTZ_LIBRARY cctz REQUIRED)
-find_library(ZSTD_LIBRARY zstd REQUIRED)
-find_library(MARIADB_LIBRARY mariadb REQUIRED)
-find_path(MARIADB_INCLUDE_DIR mariadb_version.h PATH_SUFFIXES mariadb REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-include_directories(SYSTEM ${MARIADB_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 
 include(cmake/Layer.cmake)
 waybill_layer(core PUBLIC fmt::fmt Threads::Threads PRIVATE ICU::uc ${CCTZ_LIBRARY})
@@ -70,7 +55,7 @@ add_custom_target(build_info BYPRODUCTS ${build_info}
 
 add_executable(waybill src/main.cpp ${build_info})
 target_link_libraries(waybill PRIVATE waybill_cli)
-install(TARGETS waybill)
+include(cmake/Install.cmake)
 
 if(WAYBILL_TESTS)
   enable_testing()

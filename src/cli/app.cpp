@@ -7,8 +7,11 @@
 
 #include "cli/build_info.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
+#include "cli/man_page.h"
 #include "cli/stream_options.h"
 #include "cli/table_options.h"
+#include "manifest/json_schema.h"
 
 namespace waybill::cli {
 namespace {
@@ -105,6 +108,8 @@ class CommandLine {
         .add_option("URL", url_, "A URL, a variable that holds one, or a connection id")
         ->required();
     addOpsCommand();
+    addReferenceCommands();
+    inheritExamples(app_);
     refuseMisplacedUrls(app_);
   }
 
@@ -128,6 +133,14 @@ class CommandLine {
         if (!option->get_name().ends_with("URL")) option->check(refuseUrl);
       }
       refuseMisplacedUrls(*command);
+    }
+  }
+
+  /// A group of commands shows the example of its first.
+  static void inheritExamples(CLI::App& group) {
+    for (CLI::App* command : group.get_subcommands({})) {
+      inheritExamples(*command);
+      if (group.get_footer().empty()) group.footer(command->get_footer());
     }
   }
 
@@ -169,11 +182,38 @@ class CommandLine {
         tick_);
   }
 
+  void addReferenceCommands() {
+    const auto add = [this](const char* name, const char* purpose, const char* example,
+                            std::function<std::string()> text) -> CLI::App& {
+      return addBareCommand(app_, name, purpose, example, [text = std::move(text)] {
+        printResult(text());
+        return kDone;
+      });
+    };
+    add("schema", "Print the JSON Schema of manifests, for editors and checks",
+        "waybill schema > waybill.schema.json", manifest::jsonSchema);
+    add("completion", "Print the script that completes waybill's commands in a shell",
+        "waybill completion bash > ~/.local/share/bash-completion/completions/waybill",
+        [this] { return completionScript(shell_, outlineOf(app_)); })
+        .add_option("SHELL", shell_, "The shell that is to load it")
+        ->required()
+        ->check(CLI::IsMember(completedShells()));
+    add("man", "Print the manual page", "waybill man | man -l -",
+        [this] { return manPage(outlineOf(app_)); });
+  }
+
+  CLI::App& addBareCommand(CLI::App& parent, const char* name, const char* purpose, std::string_view example,
+                           std::function<int()> action) {
+    CLI::App& command = *parent.add_subcommand(name, purpose);
+    command.footer(fmt::format("{}{}", kExampleHeading, example));
+    command.callback([this, action = std::move(action)] { chosen_ = action; });
+    return command;
+  }
+
   CLI::App& addCommand(const char* name, const char* purpose, std::string_view example,
                        std::function<int()> action, CLI::App* parent = nullptr) {
-    CLI::App& command = *(parent == nullptr ? app_ : *parent).add_subcommand(name, purpose);
-    command.footer(fmt::format("Example:\n  {}", example));
-    command.callback([this, action = std::move(action)] { chosen_ = action; });
+    CLI::App& command =
+        addBareCommand(parent == nullptr ? app_ : *parent, name, purpose, example, std::move(action));
     const auto setFormat = [this](const std::string& format) {
       output_.format = format == "json" ? Format::Json : format == "md" ? Format::Markdown : Format::Text;
     };
@@ -231,6 +271,7 @@ class CommandLine {
   CompareArguments compare_;
   StreamArguments stream_;
   CdcRuntimeArguments tick_;
+  std::string shell_;
   std::string url_;
   std::string table_;
 };

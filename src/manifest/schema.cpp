@@ -38,6 +38,12 @@ class Keys {
     return addEach(names, {.kind = Kind::Refused, .choices = split(choices, ' '), .advice = advice});
   }
 
+  /// Marks keys that have been added.
+  Keys& require(std::string_view names) {
+    for (Key& key : keys_) key.required = key.required || contains(split(names, ' '), key.name);
+    return *this;
+  }
+
   Key asSection() const { return {.kind = Kind::Section, .keys = keys_}; }
 
  private:
@@ -141,6 +147,7 @@ Keys source() {
 Keys strategy() {
   const Keys window = Keys()
                           .add("column start end timezone", Kind::Text)
+                          .require("column")
                           .choice("anchor", "data_interval_end")
                           .add("lookback chunk_interval", Kind::Duration, 1, kCenturyMillis);
   const Keys cdc =
@@ -238,7 +245,8 @@ Keys quality() {
           .section("tolerance", Keys().choice("mode", "absolute pct").add("value", Kind::Number))
           .add("columns values", Kind::TextList)
           .add("max_age", Kind::Duration, 1, kCenturyMillis)
-          .add("description", Kind::Ignored);
+          .add("description", Kind::Ignored)
+          .require("type");
   return Keys()
       .section("gates", gate, Kind::SectionList)
       .refuseUnless("fail", "mode", "set severity on each gate")
@@ -250,6 +258,7 @@ Keys manifest() {
       .add("name timezone", Kind::Text)
       .section("source", source())
       .section("sink", sink())
+      .require("name source sink")
       .section("columns", column(), Kind::SectionMap)
       .section("column_defaults", valueRules())
       .section("quality", quality())
@@ -281,14 +290,19 @@ Keys batch() {
   const Keys table =
       batchLevel()
           .add("table id", Kind::Text)
-          .add("overrides", Kind::Map)
+          .add("overrides", Kind::ManifestPart)
+          .require("table")
           .refuse("depends_on", "tables follow their foreign keys; schedule anything else in Airflow");
-  const Keys schema =
-      batchLevel().add("defaults", Kind::Map).section("tables", table, Kind::NameOrSectionList);
+  const Keys schema = batchLevel()
+                          .add("defaults", Kind::ManifestPart)
+                          .section("tables", table, Kind::NameOrSectionList)
+                          .require("tables");
   return batchLevel()
       .choice("kind", "dpone.batch.v1", "dpone.flow.v1")
-      .add("defaults quality", Kind::Map)
+      .add("defaults", Kind::ManifestPart)
+      .add("quality", Kind::Map)
       .section("schemas", schema, Kind::SectionMap)
+      .require("kind schemas")
       .add("memory_limit resume_max_age", Kind::Text)
       .add("description meta metadata authoring $schema", Kind::Ignored)
       .refuse("name source sink columns column_defaults timezone verify lock_timeout lease",

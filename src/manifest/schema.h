@@ -25,6 +25,7 @@ struct Key {
     SectionList,        ///< A list of maps of `keys`.
     NameOrSectionList,  ///< A list of texts, and of maps of `keys`.
     Map,                ///< Any map: it is checked once it has been put to use.
+    ManifestPart,       ///< As Map: some keys of a manifest, whose values may be templates.
     SectionMap,         ///< Names of the user's choosing, each with a map of `keys`.
     Ignored,            ///< Anything: it describes the job and changes nothing.
     Refused,  ///< A feature that waybill lacks. Accepted only if empty, or turned off by one of `choices`.
@@ -38,6 +39,7 @@ struct Key {
   uint64_t least = 0;
   uint64_t most = INT64_MAX;
   std::string_view advice;  ///< What to write instead of a refused key.
+  bool required = false;    ///< Whatever else is given. The section's reader reports its absence.
 };
 
 /// Keys that start with this are ignored, so that anchors have somewhere to live.

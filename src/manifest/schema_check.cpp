@@ -98,6 +98,7 @@ class Checker {
       case Kind::Section: return checkSection(key, node, path);
       case Kind::SectionOrText:
         return node.shape == Shape::Map ? checkSection(key, node, path) : checkScalar(key, node, path);
+      case Kind::ManifestPart:
       case Kind::Map: return static_cast<void>(expectMap(node, path));
       case Kind::NameOrSectionList:
       case Kind::SectionList: return checkSectionList(key, node, path);

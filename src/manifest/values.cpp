@@ -65,12 +65,30 @@ T require(const std::optional<T>& value, std::string_view what, std::string_view
   return *value;
 }
 
+Words namesOf(std::span<const Unit> units) {
+  Words names;
+  for (const Unit& unit : units) std::ranges::copy(split(unit.names, ' '), std::back_inserter(names));
+  return names;
+}
+
 }  // namespace
+
+Words flagWords(bool value) {
+  return value ? Words{"true", "yes", "y", "on", "1"} : Words{"false", "no", "n", "off", "0"};
+}
+
+Words sizeUnits() {
+  return namesOf(kSizeUnits);
+}
+
+Words timeUnits() {
+  return namesOf(kTimeUnits);
+}
 
 std::optional<bool> parseFlag(std::string_view text) {
   const std::string word = toLower(trim(text));
-  if (contains({"true", "yes", "y", "on", "1"}, word)) return true;
-  if (contains({"false", "no", "n", "off", "0"}, word)) return false;
+  if (contains(flagWords(true), word)) return true;
+  if (contains(flagWords(false), word)) return false;
   return std::nullopt;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/instant.h"
+#include "manifest/text.h"
 
 namespace waybill::manifest {
 
@@ -15,6 +16,11 @@ inline constexpr std::string_view kDurationForm =
     "a duration such as 90s, 5m, 1h, 7d or P7D (months and years have no fixed length)";
 inline constexpr std::string_view kTimeForm =
     "an ISO 8601 time, year first, such as 2026-09-10 or 2026-09-10T12:00:00Z";
+
+/// The spellings that the parsers below know, in lower case.
+Words flagWords(bool value);
+Words sizeUnits();
+Words timeUnits();
 
 /// `true`, `yes`, `on`, `1` and their opposites, in any letter case.
 std::optional<bool> parseFlag(std::string_view text);

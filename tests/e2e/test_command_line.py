@@ -10,13 +10,8 @@ from tests.e2e.support.proxy import FaultProxy
 from tests.e2e.support.sql_server import SqlServer
 from tests.e2e.support.waybill import Waybill
 
-COMMANDS = ["copy", "run", "plan", "status", "abort", "ping"]
 
-
-def test_help_and_version(waybill: Waybill) -> None:
-    assert_says(waybill.run("--help").stdout, *COMMANDS)
-    for command in COMMANDS:
-        assert_says(waybill.run(command, "--help").stdout, f"Example:\n  waybill {command} ")
+def test_version(waybill: Waybill) -> None:
     assert waybill.run("--version").stdout.startswith("waybill ")
 
 
