@@ -24,6 +24,7 @@ struct OutputOptions {
   Format format = Format::Text;
   std::string directory;  ///< Where a load also writes its evidence. Empty: nowhere.
   bool quiet = false;     ///< No progress line.
+  bool list = false;      ///< Loads are listed instead of performed.
 };
 
 /// How streams are run. As typed.

@@ -85,7 +85,7 @@ int compareCommand(const CompareArguments& arguments, Format format, const Cance
       if (error.kind() == ErrorKind::Interrupted) throw;
       outcome.error = error;
       const std::string table = pairs.single ? "" : pairs.tables[outcomes.size() - 1].selector + ": ";
-      printMessage(fmt::format("error: {}{}", table, error.what()));
+      printError(error.kind(), table + error.what());
     }
   }
   printResult(compareReport(outcomes, !pairs.single, format));

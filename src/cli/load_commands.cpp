@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/load_json.h"
+#include "cli/load_list.h"
 #include "cli/load_summary.h"
 #include "cli/progress_line.h"
 #include "cli/set_summary.h"
@@ -38,7 +39,7 @@ class Reporter {
       printResult(render(output_.format));
       return kDone;
     }
-    printMessage(fmt::format("error: {}\n{}", failure->message, failure->advice));
+    printError(failure->kind, fmt::format("{}\n{}", failure->message, failure->advice));
     try {
       if (output_.format != Format::Text || textSaysMore) printResult(render(output_.format));
       save(render);
@@ -59,7 +60,10 @@ struct Command {
   sets::Servers& servers;
   const Cancellation& cancellation;
 
-  int load(const sets::LoadSet& set) const { return set.single ? loadOne(set.firstJob()) : loadMany(set); }
+  int load(const sets::LoadSet& set) const {
+    if (output.list) return listLoads(set, manifest, servers, output.format, cancellation);
+    return set.single ? loadOne(set.firstJob()) : loadMany(set);
+  }
 
   int loadOne(const LoadJob& job) const {
     const auto rendererOf = [&](const LoadReport& report) {
@@ -122,7 +126,7 @@ int runCommand(const ManifestArguments& arguments, const OutputOptions& output,
                const Cancellation& cancellation) {
   const sets::LoadSet set = manifest::readManifest(arguments.path, arguments.invocation,
                                                    manifest::Purpose::Run, manifest::processEnvironment());
-  if (const auto streams = streamsIn(set, arguments, cancellation))
+  if (const auto streams = streamsIn(set, arguments, cancellation); streams && !output.list)
     return replicateCommand(*streams, arguments.follow, output, cancellation);
   sets::Servers servers(serverAt);
   return Command{&arguments, output, servers, cancellation}.load(set);

@@ -1,9 +1,11 @@
 #include "cli/page.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 
-#include "core/error.h"
+#include "cli/json.h"
+#include "cli/supervision.h"
 
 namespace waybill::cli {
 namespace {
@@ -18,6 +20,11 @@ std::string withoutControls(std::string_view text) {
 
 size_t characters(std::string_view utf8) {
   return std::count_if(utf8.begin(), utf8.end(), [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+void printRecord(Json record, std::string_view text) {
+  record["message"] = withoutControls(text);
+  std::fputs((record.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n').c_str(), stderr);
 }
 
 }  // namespace
@@ -116,7 +123,21 @@ void printResult(std::string_view text) {
 }
 
 void printMessage(std::string_view text) {
-  std::fputs((withoutControls(text) + '\n').c_str(), stderr);
+  if (!isSupervised()) {
+    std::fputs((withoutControls(text) + '\n').c_str(), stderr);
+    return;
+  }
+  for (const std::string level : {"warning", "error"}) {
+    if (text.starts_with(level + ": ")) return printRecord({{"level", level}}, text.substr(level.size() + 2));
+  }
+  printRecord({{"level", "info"}}, text);
+}
+
+void printError(ErrorKind kind, std::string_view text) {
+  constexpr std::array<const char*, 6> kKindNames = {"usage",        "value",  "transient",
+                                                     "lock_timeout", "failed", "interrupted"};
+  if (!isSupervised()) return printMessage("error: " + std::string(text));
+  printRecord({{"level", "error"}, {"kind", kKindNames.at(static_cast<size_t>(kind))}}, text);
 }
 
 }  // namespace waybill::cli

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/error.h"
+
 namespace waybill::cli {
 
 enum class Format { Text, Json, Markdown };
@@ -38,7 +40,9 @@ class Page {
 
 /// Writes to stdout. Throws if that fails.
 void printResult(std::string_view text);
-/// Writes a line to stderr.
+/// Writes a line to stderr. One that starts with `warning: ` or `error: ` has that level for a supervisor.
 void printMessage(std::string_view text);
+/// Writes `error: ` and the text to stderr. A supervisor is told the kind too.
+void printError(ErrorKind kind, std::string_view text);
 
 }  // namespace waybill::cli
