@@ -23,6 +23,14 @@ Json phasesJson(const AllPhaseTimes& phases) {
   return json;
 }
 
+bool wasPublishedEarlier(const LoadReport& report) {
+  return report.recovery == Recovery::Finished || report.recovery == Recovery::AlreadyPublished;
+}
+
+const char* statusOf(const LoadReport& report) {
+  return report.failure ? "failed" : wasPublishedEarlier(report) ? "skipped" : "published";
+}
+
 Json ownFields(const LoadJob& job, const LoadReport& report) {
   const Evidence& evidence = report.evidence;
   Json chunks = Json::array();
@@ -47,6 +55,8 @@ Json ownFields(const LoadJob& job, const LoadReport& report) {
   return {
       {"route", {{"source", describeSource(job)}, {"target", job.target.describe() + " " + report.target}}},
       {"servers", {{"source", orNull(evidence.sourceVersion)}, {"target", orNull(report.targetVersion)}}},
+      {"target", report.target},
+      {"status", statusOf(report)},
       {"window", windowJson(report.scope)},
       {"recovery", kRecoveryNames.at(static_cast<size_t>(report.recovery))},
       {"target_state", targetStateName(report.targetState)},
@@ -75,8 +85,7 @@ Json ownFields(const LoadJob& job, const LoadReport& report) {
 }  // namespace
 
 std::string loadJson(const LoadJob& job, const ManifestArguments* manifest, const LoadReport& report) {
-  const bool loaded = report.targetState == TargetState::Published && report.recovery != Recovery::Finished &&
-                      report.recovery != Recovery::AlreadyPublished;
+  const bool loaded = report.targetState == TargetState::Published && !wasPublishedEarlier(report);
   const bool extracted = !bottleneckOf(report).empty();
   RunFields run{.process = job.name,
                 .runId = report.runId,
