@@ -10,6 +10,7 @@
 #include "cli/completion.h"
 #include "cli/man_page.h"
 #include "cli/stream_options.h"
+#include "cli/supervision.h"
 #include "cli/table_options.h"
 #include "manifest/json_schema.h"
 
@@ -73,6 +74,8 @@ class CommandLine {
                            [this] { return runCommand(manifest_, output_, interruption); });
     addIntervalOptions(run);
     addLoadOutputOptions(run);
+    for (CLI::App* command : {&copy, &run})
+      command->add_flag("--list", output_.list, "List the tables and windows instead of loading them");
     addFollowOptions(run, manifest_.follow);
     addReplicateCommand();
     CLI::App& plan = addManifestCommand(
@@ -280,12 +283,14 @@ class CommandLine {
 
 int runApp(int argc, char** argv) {
   watchSignals();
+  obeySupervisor(interruption);
   try {
     return CommandLine().run(argc, argv);
   } catch (const std::exception& error) {
-    printMessage("error: " + withoutUrls(error.what(), argc, argv));
     const auto* known = dynamic_cast<const Error*>(&error);
-    return known == nullptr ? kFailed : exitCodeFor(known->kind());
+    const ErrorKind kind = known == nullptr ? ErrorKind::Failed : known->kind();
+    printError(kind, withoutUrls(error.what(), argc, argv));
+    return exitCodeFor(kind);
   }
 }
 

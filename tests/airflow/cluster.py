@@ -45,13 +45,6 @@ SETTINGS = {
 }
 
 
-def wait_for(what: str, condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + WAIT_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, f"waited in vain for {what}"
-        time.sleep(2)
-
-
 class Airflow:
     """Each part has a folder of its own, with its own copy of the DAGs. Workers cannot reach the database."""
 
@@ -88,10 +81,11 @@ class Airflow:
         self._spawn("redis", "redis-server", *redis, "--save", "")
         for name, *command in (("migrate", "db", "migrate"), ("parse", "dags", "reserialize")):
             assert self._spawn_airflow(name, *command).wait() == 0, self._output(name).read_text()
+            del self._processes[name]
         self._spawn_airflow("api", "api-server")
         self._spawn_airflow("scheduler", "scheduler", "--skip-serve-logs")
         self.start_workers()
-        wait_for("the API server", lambda: is_listening(self._api_port))
+        self.wait_for("the API server", lambda: is_listening(self._api_port))
         self._headers["Authorization"] = "Bearer " + self._request("GET", "/auth/token")["access_token"]
         assert self.api("GET", "/importErrors")["import_errors"] == []
 
@@ -100,8 +94,17 @@ class Airflow:
         alone = ["--skip-serve-logs", "--without-mingle", "--without-gossip"]
         for name in set(WORKERS) - set(self._processes):
             self._spawn_airflow(name, "celery", "worker", "--celery-hostname", name, *alone)
-        for name in WORKERS:
-            wait_for(name, lambda output=self._output(name): " ready." in output.read_text())  # type: ignore[misc]
+        self.wait_for(
+            "the workers", lambda: all(" ready." in self._output(name).read_text() for name in WORKERS)
+        )
+
+    def wait_for(self, what: str, condition: Callable[[], object]) -> None:
+        deadline = time.monotonic() + WAIT_SECONDS
+        while not condition():
+            assert time.monotonic() < deadline, f"waited in vain for {what}; see {self.folder}"
+            for name, process in self._processes.items():
+                assert process.poll() is None, f"{name} has ended: {self._output(name).read_text()[-4000:]}"
+            time.sleep(2)
 
     def kill(self, name: str) -> None:
         """SIGKILL for the part's process group. A running task has a group of its own, and is spared."""
@@ -111,7 +114,7 @@ class Airflow:
         process.wait()
 
     def close(self) -> None:
-        for name in list(self._processes):
+        for name in reversed(list(self._processes)):
             self.kill(name)
 
     def loaders(self) -> dict[Process, str]:

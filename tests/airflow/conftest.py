@@ -1,4 +1,4 @@
-"""The tests of `./dev test --airflow`. They share one Airflow, whose logs stay in pytest's temporary folder."""
+"""The tests of `./dev test --airflow`. They share one Airflow, whose logs stay in pytest's folder."""
 
 import tempfile
 from collections.abc import Iterator

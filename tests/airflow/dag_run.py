@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tests.airflow.cluster import Airflow, wait_for
+from tests.airflow.cluster import Airflow
 
 DAY = ("2026-03-01T00:00:00Z", "2026-03-02T00:00:00Z")
 
@@ -11,6 +11,7 @@ class DagRun:
     """Triggers a run whose data interval is DAY."""
 
     def __init__(self, airflow: Airflow, dag_id: str) -> None:
+        self._airflow = airflow
         self._api = airflow.api
         self._dag = f"/dags/{dag_id}"
         self._dag_id = dag_id
@@ -21,7 +22,7 @@ class DagRun:
 
     def finish(self) -> str:
         """Waits for the run's end, and gives its state."""
-        wait_for(f"the end of {self._dag_id}", lambda: self._state() in ("success", "failed"))
+        self._airflow.wait_for(f"the end of {self._dag_id}", lambda: self._state() in ("success", "failed"))
         return self._state()
 
     def tasks(self, task_id: str) -> list[dict[str, Any]]:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.airflow.cluster import WAIT_SECONDS, wait_for
+from tests.airflow.cluster import WAIT_SECONDS
 from tests.airflow.dag_run import DagRun
 from tests.e2e.recovery.targets import is_insert_from_stages
 from tests.e2e.support.journal import Journal
@@ -60,7 +60,7 @@ def test_killing_cancels_and_a_cleared_or_remade_run_loads_afresh(
     run = DagRun(airflow, "killed")
     staging.wait_until_reached(WAIT_SECONDS)
     run.mark_failed("copy")
-    wait_for("waybill to stop", lambda: not airflow.loaders())
+    airflow.wait_for("waybill to stop", lambda: not airflow.loaders())
     assert run.finish() == "failed"
     assert Journal(mssql).runs("state, is_closed") == [("succeeded", True), ("failed", True)]
     assert (mssql.column("SELECT n FROM t"), mssql.leftovers()) == ([1], [])

@@ -2,13 +2,16 @@
 
 import shutil
 
-from tests.airflow.cluster import WAIT_SECONDS, wait_for
+from tests.airflow.cluster import WAIT_SECONDS
 from tests.airflow.dag_run import DagRun
 from tests.e2e.support.journal import Journal
 from tests.e2e.support.proxy import is_bulk
 
 # One row for each minute from 28 February to 2 March, so 720 for each half of 1 March.
-MINUTES = "SELECT toInt32(number) AS n, toDateTime('2026-02-28', 'UTC') + 60 * number AS ordered_at FROM numbers(4320)"
+MINUTES = (
+    "SELECT toInt32(number) AS n, toDateTime('2026-02-28', 'UTC') + 60 * number AS ordered_at "
+    "FROM numbers(4320)"
+)
 MIDNIGHT, NOON = "2026-03-01T00:00:00Z", "2026-03-01T12:00:00Z"
 
 
@@ -24,7 +27,7 @@ def test_the_other_worker_finishes_with_one_receipt_per_window(airflow, clickhou
     staging = mssql_proxy.pause_after(lambda request: is_bulk(request) and len(request.message.raw) > 2000)
     run = DagRun(airflow, "shop_to_warehouse")
     staging.wait_until_reached(WAIT_SECONDS)
-    wait_for(
+    airflow.wait_for(
         "the other windows", lambda: [t["state"] for t in run.tasks("orders.load")].count("success") == 3
     )
     (held,) = (task for task in run.tasks("orders.load") if task["state"] == "running")
@@ -32,7 +35,7 @@ def test_the_other_worker_finishes_with_one_receipt_per_window(airflow, clickhou
 
     ((loader, worker),) = airflow.loaders().items()
     airflow.kill(worker)
-    wait_for("the orphan to stop", lambda: not loader.is_alive())
+    airflow.wait_for("the orphan to stop", lambda: not loader.is_alive())
     shutil.rmtree(airflow.folder / worker)
     # It was not killed, but ended its run.
     assert journal.runs("state, is_closed").count(("failed", True)) == 1

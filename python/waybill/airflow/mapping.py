@@ -1,6 +1,6 @@
 """Spreads the tables and windows of one job over Airflow's workers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from airflow.sdk import BaseOperator, Context, TaskGroup
@@ -15,7 +15,7 @@ class PublishedOperator(BaseOperator):
 
     template_fields = ("summaries",)
 
-    def __init__(self, *, summaries: Iterable[Json], **kwargs: Any) -> None:
+    def __init__(self, *, summaries: Any, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.summaries = summaries
 

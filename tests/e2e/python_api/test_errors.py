@@ -6,8 +6,8 @@ import traceback
 from pathlib import Path
 
 import pytest
-import waybill
 
+import waybill
 from tests.e2e.support.journal import Journal
 from tests.e2e.support.proxy import is_bulk
 
@@ -43,7 +43,7 @@ def test_a_failure_has_its_kind_and_says_how_far_it_came(
     clickhouse, mariadb_target, mariadb_target_proxy, caplog
 ):
     for table in ("fits", "overflows"):
-        clickhouse.execute(f"CREATE TABLE {table} ENGINE = Log AS SELECT toInt32(300) AS n")
+        clickhouse.execute(f"CREATE TABLE {table} ENGINE = MergeTree ORDER BY n AS SELECT toInt32(300) AS n")
     mariadb_target.execute("CREATE TABLE overflows (n tinyint)")
     with pytest.raises(waybill.UnfitValueError, match="300") as raised:
         waybill.copy(clickhouse.url, "overflows", mariadb_target.url)
@@ -75,7 +75,7 @@ def test_a_missing_binary(tmp_path):
 def test_no_password_is_on_the_command_line_or_in_a_result(
     clickhouse, mariadb_target, mariadb_target_proxy, caplog
 ):
-    clickhouse.execute("CREATE TABLE t ENGINE = Log AS SELECT 1 AS n")
+    clickhouse.execute("CREATE TABLE t ENGINE = MergeTree ORDER BY n AS SELECT 1 AS n")
     seen = []
 
     def look(request):

@@ -10,9 +10,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 import waybill
 import waybill.aio
-
 from tests.e2e.recovery.scene import wait_until
 from tests.e2e.support.journal import Journal
 from tests.e2e.support.proxy import is_bulk
@@ -23,7 +23,7 @@ class HeldLoad:
     """A copy that never gets the reply to its rows."""
 
     def __init__(self, source, target, proxy):
-        source.execute("CREATE TABLE t ENGINE = Log AS SELECT 1 AS n")
+        source.execute("CREATE TABLE t ENGINE = MergeTree ORDER BY n AS SELECT 1 AS n")
         target.execute("CREATE TABLE t (n int)", "INSERT INTO t VALUES (0)")
         self.call = {"source": source.url, "table": "t", "target": proxy.url, "replace": True}
         self._target = target
