@@ -10,12 +10,12 @@ from waybill.invocation import Invocation
 from waybill.options import (
     CompareOptions,
     CopyOptions,
+    Day,
     FilePath,
     PlanOptions,
     RefreshOptions,
     ReplicateOptions,
     RunOptions,
-    Time,
 )
 from waybill.process import execute
 from waybill.results import Comparison, ListedLoad, LoadResult, Plan, RefreshResult, StreamResult
@@ -95,7 +95,7 @@ def replicate(
 
 
 def refresh(
-    project: FilePath, day: Time, last_day: Time | None = None, **options: Unpack[RefreshOptions]
+    project: FilePath, day: Day, last_day: Day | None = None, **options: Unpack[RefreshOptions]
 ) -> RefreshResult:
     """Refreshes a dbt workflow for a UTC day, or from it up to and including `last_day`.
 

@@ -11,6 +11,7 @@ from typing import Literal, Protocol, TypedDict
 FilePath = str | os.PathLike[str]
 Time = str | date
 """ISO 8601, a date or a datetime. One without a zone is in UTC."""
+Day = str | date
 Duration = str | timedelta
 Names = str | list[str] | tuple[str, ...]
 

@@ -250,7 +250,7 @@ class ModelRefresh:
     state: str | None
     revision: int | None
     publication: str | None
-    rows: int | None
+    rows: int
     error: str | None
     report: Json = field(repr=False)
 
@@ -263,7 +263,7 @@ class ModelRefresh:
 @dataclass(frozen=True)
 class RefreshResult:
     workflow: str
-    run_id: str
+    run_id: str | None
     complete: bool
     """Whether the workflow's stored summary is COMPLETE for every day."""
     models: tuple[ModelRefresh, ...]

@@ -62,6 +62,7 @@ def test_killing_cancels_and_a_cleared_or_remade_run_loads_afresh(
     run.mark_failed("copy")
     airflow.wait_for("waybill to stop", lambda: not airflow.loaders())
     assert run.finish() == "failed"
+    assert "interrupted\\nThe target is unchanged" in airflow.task_logs()
     assert Journal(mssql).runs("state, is_closed") == [("succeeded", True), ("failed", True)]
     assert (mssql.column("SELECT n FROM t"), mssql.leftovers()) == ([1], [])
     assert [event["rows"] for event in run.events()["killed"]] == [1]

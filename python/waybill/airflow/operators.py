@@ -10,7 +10,7 @@ from airflow.sdk import Context
 import waybill
 from waybill.airflow.base import WaybillOperator, data_interval, required_interval, variables_of
 from waybill.airflow.run_id import run_id_of
-from waybill.options import FilePath, Time
+from waybill.options import Day, FilePath
 from waybill.results import Json, ListedLoad, LoadResult, Stream
 
 _SOURCE, _TARGET = "waybill_task_source", "waybill_task_target"
@@ -184,7 +184,7 @@ class RefreshOperator(WaybillOperator):
         *,
         project: FilePath,
         conn_ids: Sequence[str] = (),
-        day: Time | None = None,
+        day: Day | None = None,
         options: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
@@ -204,6 +204,6 @@ class RefreshOperator(WaybillOperator):
         result = waybill.refresh(self.beside_dag(self.project), first, last, **arguments)
         return {
             "run_id": result.run_id,
-            "rows": sum(model.rows or 0 for model in result.models),
+            "rows": sum(model.rows for model in result.models),
             "targets": list(dict.fromkeys(model.target for model in result.models)),
         }

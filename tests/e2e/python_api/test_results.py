@@ -105,7 +105,8 @@ def test_replicate_catches_up_by_route_or_by_manifest(mariadb, clickhouse, manif
 
 def test_names_stay_names(clickhouse, mariadb_target, manifest, monkeypatch, tmp_path):
     clickhouse.execute(
-        "CREATE TABLE `--replace` ENGINE = MergeTree ORDER BY n AS SELECT 1 AS n, 2 AS `--final`, 3 AS `[a,b]`"
+        "CREATE TABLE `--replace` ENGINE = MergeTree ORDER BY n "
+        "AS SELECT 1 AS n, 2 AS `--final`, 3 AS `[a,b]`"
     )
     result = waybill.copy(
         clickhouse.url, "--replace", mariadb_target.url, "-h", exclude=["--final", "[a,b]"], run_id="--help"
