@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "clickhouse/value_parsers.h"
+#include "core/branchless.h"
 #include "core/buffer.h"
 
 namespace waybill::clickhouse {
@@ -37,17 +38,15 @@ char* writeNumbers(const Column column, size_t rows, size_t /*width*/, char* out
     for (size_t row = 0; row < rows; ++row)
       storeUnaligned(out + row * sizeof(To), static_cast<To>(column.at<From>(row)));
   } else {
-    for (size_t row = 0; row < rows; ++row) {
-      const From value = column.at<From>(row);
-      storeUnaligned(out + row * sizeof(To), static_cast<To>(column.nulls[row] != 0 ? From{} : value));
-    }
+    for (size_t row = 0; row < rows; ++row)
+      storeUnaligned(out + row * sizeof(To), static_cast<To>(valueOrZero<From>(column, row)));
   }
   return out + rows * sizeof(To);
 }
 
 char* writeUuids(const Column column, size_t rows, size_t /*width*/, char* out) {
   for (size_t row = 0; row < rows; ++row, out += sizeof(UInt128)) {
-    const UInt128 uuid = column.isNull(row) ? 0 : column.at<UInt128>(row);
+    const auto uuid = valueOrZero<UInt128>(column, row);
     storeUnaligned(out, uuid << 64 | uuid >> 64);
   }
   return out;
@@ -55,8 +54,15 @@ char* writeUuids(const Column column, size_t rows, size_t /*width*/, char* out) 
 
 char* writeStrings(const Column column, size_t rows, size_t /*width*/, char* out) {
   for (size_t row = 0; row < rows; ++row) {
-    const std::string_view text = column.isNull(row) ? "" : column.at<std::string_view>(row);
-    out = std::copy_n(text.data(), text.size(), writeVarint(out, text.size()));
+    const std::string_view text = bytesAt(column, row);
+    out = writeVarint(out, text.size());
+    // Every later row takes a byte at least, and so overwrites what a copy of a fixed size writes too much.
+    if (text.size() <= kStringPadding && rows - row > kStringPadding) {
+      std::memcpy(out, text.data(), kStringPadding);
+    } else {
+      std::memcpy(out, text.data(), text.size());
+    }
+    out += text.size();
   }
   return out;
 }
@@ -108,8 +114,8 @@ class ColumnEncoder {
       checkLengths(sizes.size());
     } else if (type_.layout == NativeLayout::String) {
       for (size_t row = 0; row < sizes.size(); ++row) {
-        const size_t size = column.isNull(row) ? 0 : column.at<std::string_view>(row).size();
-        sizes[row] += size + varintSize(size);
+        const size_t size = sizeAt(column, row);
+        sizes[row] += size + (size < 0x80 ? 1 : varintSize(size));
       }
     }
   }

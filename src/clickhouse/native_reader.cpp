@@ -16,6 +16,13 @@ constexpr size_t kWidestValue = sizeof(Int128);
   throw Error(ErrorKind::Failed, fmt::format("the reply is not in the Native format: {}", what));
 }
 
+/// Loops are faster over a column that is known to have no NULL.
+const char* unlessAllZero(const char* nulls, size_t rows) {
+  char seen = 0;
+  for (size_t row = 0; row < rows; ++row) seen |= nulls[row];
+  return seen == 0 ? nullptr : nulls;
+}
+
 template <class From, class To>
 const char* widen(const char* in, size_t count, Buffer& values) {
   To* const out = values.reserve<To>(count);
@@ -89,7 +96,7 @@ const DataType& NativeReader::readField(size_t index) {
 
 Column NativeReader::readColumn(const DataType& type, size_t rows, Scratch& scratch) {
   if (type.lowCardinality) return readLowCardinality(type, rows, scratch);
-  const char* const nulls = type.type.nullable ? input_.take(rows) : nullptr;
+  const char* const nulls = type.type.nullable ? unlessAllZero(input_.take(rows), rows) : nullptr;
   return {readValues(type, rows, scratch.values), nulls};
 }
 
@@ -122,7 +129,7 @@ Column NativeReader::readLowCardinality(const DataType& type, size_t rows, Scrat
   } else {
     lookUp<UInt128>(dictionary, positions, rows, scratch.values);
   }
-  return {scratch.values.data(), type.type.nullable ? nulls : nullptr};
+  return {scratch.values.data(), type.type.nullable ? unlessAllZero(nulls, rows) : nullptr};
 }
 
 const char* NativeReader::readValues(const DataType& type, size_t count, Buffer& values) {

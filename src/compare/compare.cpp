@@ -17,7 +17,7 @@ class Comparer {
         plan_(planComparison(job, tables, result_)) {}
 
   Comparison run() {
-    result_.digests = scan([this](Side side, const ScannedRow& row) {
+    result_.digests = scan(Detail::Hashes, [this](Side side, const ScannedRow& row) {
       byRow_[side].add(static_cast<uint64_t>(row.hash), row);
       if (!plan_.key.empty()) byKey_[side].add(row.keyHash, row);
     });
@@ -30,8 +30,8 @@ class Comparer {
 
  private:
   template <class Visit>
-  BothSides<Digest> scan(Visit visit) {
-    return scanBoth(plan_, tables_,
+  BothSides<Digest> scan(Detail detail, Visit visit) {
+    return scanBoth(plan_, tables_, detail,
                     {[&](const ScannedRow& row) { visit(kSourceSide, row); },
                      [&](const ScannedRow& row) { visit(kTargetSide, row); }},
                     cancellation_);
@@ -42,7 +42,7 @@ class Comparer {
     for (const Side side : {kSourceSide, kTargetSide}) {
       if (plan_.sides.at(side).needsRereading)
         again.at(side) = scanOne(
-            plan_, side, *tables_.at(side), [](const ScannedRow&) {}, cancellation_);
+            plan_, side, *tables_.at(side), Detail::Hashes, [](const ScannedRow&) {}, cancellation_);
     }
     checkSteady(again);
   }
@@ -73,7 +73,7 @@ class Comparer {
 
     const size_t columns = result_.columns.size();
     BothSides<std::vector<uint64_t>> sums{std::vector<uint64_t>(columns), std::vector<uint64_t>(columns)};
-    const BothSides<Digest> again = scan([&](Side side, const ScannedRow& row) {
+    const BothSides<Digest> again = scan(Detail::Cells, [&](Side side, const ScannedRow& row) {
       sampler->add(side, row);
       // A row that one side lacks would make every column differ.
       if (!plan_.key.empty() && !hasSameKeys(Buckets::indexOf(row.keyHash))) return;

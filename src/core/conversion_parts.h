@@ -31,6 +31,10 @@ Conversion planTimeParsing(const ColumnType& to, ValueRules rules, const TimeZon
 /// From exact numbers of any width.
 Conversion planLongDecimalConversion(const ColumnType& from, const ColumnType& to, Rounding rounding);
 
+/// A shortcut for `exact`, which multiplies by `factor` and refuses what lies outside `to`. It takes the
+/// columns in which every number fits, in a loop without branches.
+Kernel scaleWhole(const ColumnType& from, const ColumnType& to, Int128 factor, Kernel exact);
+
 /// `from` is a date, a timestamp or text.
 Kernel nullZeroDates(const ColumnType& from);
 Kernel trimZeroBytes();

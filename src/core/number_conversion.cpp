@@ -37,14 +37,27 @@ double finite(double value) {
   return value;
 }
 
+Kernel keepFinite() {
+  return [exact = mapValues<double, double>(finite)](const Column& column, size_t rows) {
+    constexpr uint64_t kExponent = uint64_t{0x7FF} << 52;
+    // Only an exponent of all ones carries into the sign.
+    uint64_t carried = 0;
+    for (size_t row = 0; row < rows; ++row)
+      carried |= (column.at<uint64_t>(row) & kExponent) + (uint64_t{1} << 52);
+    return carried >> 63 == 0 ? column : exact(column, rows);
+  };
+}
+
 template <class From, class To>
 Kernel rescale(const ColumnType& from, const ColumnType& to, Rounding rounding) {
   if (to.scale >= from.scale) {
     const Int128 factor = kPowersOfTen[to.scale - from.scale];
-    return mapValues<From, To>([to, factor, min = to.min / factor, max = to.max / factor](From value) {
-      if (value < min || value > max) refuseRange(to);
-      return static_cast<To>(value * factor);
-    });
+    return scaleWhole(
+        from, to, factor,
+        mapValues<From, To>([to, factor, min = to.min / factor, max = to.max / factor](From value) {
+          if (value < min || value > max) refuseRange(to);
+          return static_cast<To>(value * factor);
+        }));
   }
   // A decimal's scale is at most its precision, so the divisor fits its storage.
   const auto divisor = static_cast<From>(kPowersOfTen[from.scale - to.scale]);
@@ -157,8 +170,7 @@ std::optional<Conversion> toFloat(const ColumnType& from, const ColumnType& to, 
                       rounding != Rounding::Refuse};
   }
   if (from.isFloat() && to.nonFinite) return Conversion{keepValues};
-  if (from.isFloat())
-    return Conversion{mapValues<double, double>([](double value) { return finite(value); })};
+  if (from.isFloat()) return Conversion{keepFinite()};
   if (from.kind == Kind::LongDecimal) {
     return Conversion{mapValues<std::string_view, double>([kind, rounding](std::string_view digits) {
                         return floatFromDigits(digits, kind, rounding);

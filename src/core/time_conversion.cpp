@@ -84,11 +84,16 @@ Conversion convertTicks(const ColumnType& from, const ColumnType& to, Rounding r
   const bool shifts = from.zoned != to.zoned && !zone.isUtc();
   if (!shifts && to.grid == TimeGrid::EveryTick && to.nanosPerTick() <= from.nanosPerTick()) {
     const int64_t factor = from.nanosPerTick() / to.nanosPerTick();
-    return {mapValues<int64_t, int64_t>([to, factor, zeroDates = from.zeroDates](int64_t ticks) {
-      return inRange(Int128{ticks} * factor, to, zeroDates);
-    })};
+    return {scaleWhole(from, to, factor,
+                       mapValues<int64_t, int64_t>([to, factor, zeroDates = from.zeroDates](int64_t ticks) {
+                         return inRange(Int128{ticks} * factor, to, zeroDates);
+                       }))};
   }
-  return {mapValues<int64_t, int64_t>([from, to, rounding, zone, shifts](int64_t ticks) {
+  const int64_t divisor =
+      !shifts && to.grid == TimeGrid::EveryTick ? to.nanosPerTick() / from.nanosPerTick() : 0;
+  return {mapValues<int64_t, int64_t>([from, to, rounding, zone, shifts, divisor](int64_t ticks) {
+            if (divisor != 0 && (rounding == Rounding::Truncate || ticks % divisor == 0))
+              return inRange(floorDivide(ticks, divisor), to, from.zeroDates);
             Instant time = from.instantOf(ticks);
             if (shifts) time = shifted(time, from.zoned, from.kind == Kind::Date, zone);
             return inRange(snapToGrid(time, to, rounding), to, from.zeroDates);

@@ -9,7 +9,14 @@ namespace waybill {
 namespace {
 
 char* writeDigits(char* out, uint64_t value, int count) {
-  for (int i = count - 1; i >= 0; --i, value /= 10) out[i] = static_cast<char>('0' + value % 10);
+  static constexpr auto kPairs = [] {
+    std::array<uint16_t, 100> pairs{};
+    for (size_t i = 0; i < pairs.size(); ++i) pairs[i] = ('0' + i / 10) | ('0' + i % 10) << 8;
+    return pairs;
+  }();
+  int left = count;
+  for (; left >= 2; left -= 2, value /= 100) storeUnaligned(out + left - 2, kPairs[value % 100]);
+  if (left == 1) *out = static_cast<char>('0' + value % 10);
   return out + count;
 }
 

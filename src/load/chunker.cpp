@@ -134,8 +134,11 @@ void Chunker::cut(std::span<const size_t> sizes) {
     const size_t room = open_->capacity - open_->size - framing;
     size_t bytes = sizes[begin];
     size_t end = begin + 1;
-    for (; end < last && sizes[end] <= largestShared && bytes + sizes[end] <= room; ++end)
+    size_t largest = bytes;
+    for (; end < last && sizes[end] <= largestShared && bytes + sizes[end] <= room; ++end) {
       bytes += sizes[end];
+      largest = std::max(largest, sizes[end]);
+    }
 
     bytes += encoder_->framingBytes(end - begin);
     encodedBytes_ += bytes;
@@ -148,7 +151,7 @@ void Chunker::cut(std::span<const size_t> sizes) {
     }
     encoder_->write(begin, end, open_->bytes.data() + open_->size);
     open_->size += bytes;
-    open_->largestRow = std::max(open_->largestRow, std::ranges::max(sizes.subspan(begin, end - begin)));
+    open_->largestRow = std::max(open_->largestRow, largest);
     open_->digest += plan_.hashes ? digester_.digest(hashed_, begin, end) : Digest{.rows = end - begin};
     if (alone || open_->digest.rows == limits.maxRows) finish();
     begin = end;

@@ -63,7 +63,11 @@ std::optional<std::string_view> takeLine(std::string_view& text) {
 }  // namespace
 
 bool isAscii(std::string_view text) {
-  return std::ranges::all_of(text, [](char letter) { return static_cast<uint8_t>(letter) < 0x80; });
+  uint64_t seen = 0;
+  size_t at = 0;
+  for (; at + 8 <= text.size(); at += 8) seen |= loadUnaligned<uint64_t>(text.data() + at);
+  for (; at < text.size(); ++at) seen |= static_cast<uint8_t>(text[at]);
+  return (seen & 0x8080808080808080) == 0;
 }
 
 bool Charset::isUnicode(std::string_view name) {

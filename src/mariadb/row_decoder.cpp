@@ -28,6 +28,10 @@ constexpr uint32_t kMicrosPerSecond = 1'000'000;
                   column.name, value));
 }
 
+[[noreturn]] void refuseMicros(const WireColumn& column, int32_t micros) {
+  refuseValue(column, fmt::format("a time with {} microseconds", micros));
+}
+
 bool carries(WireForm form, const ColumnType& type) {
   switch (form) {
     case WireForm::Float: return type.isFloat();
@@ -91,9 +95,13 @@ auto tickReader(const WireColumn& wire, int scale) {
   return [&wire, perSecond, microsPerTick](const char*& at, const char* end) {
     const ClockFields clock = FieldsOf(takeCounted(at, end));
     const auto micros = static_cast<int32_t>(clock.micros);
-    if (micros % microsPerTick != 0) [[unlikely]]
-      refuseValue(wire, fmt::format("a time with {} microseconds", micros));
-    return (clock.days * kSecondsPerDay + clock.seconds) * perSecond + micros / microsPerTick;
+    // Scales 0 and 6 need no division.
+    const int32_t ticks = perSecond == 1                  ? 0
+                          : perSecond == kMicrosPerSecond ? micros
+                                                          : micros / microsPerTick;
+    if (ticks * microsPerTick != micros) [[unlikely]]
+      refuseMicros(wire, micros);
+    return (clock.days * kSecondsPerDay + clock.seconds) * perSecond + ticks;
   };
 }
 
@@ -129,13 +137,19 @@ void RowDecoder::add(std::string_view packet) {
 
 const Batch& RowDecoder::decode() {
   const size_t header = (kFirstNullBit + slots_.size() + 7) / 8;
-  cursors_.clear();
-  const char* row = packets_.data();
-  for (const size_t offset : ends_) {
-    const char* const end = packets_.data() + offset;
+  cursors_.resize(ends_.size());
+  const char* const packets = packets_.data();
+  const char* row = packets;
+  for (size_t i = 0; i < cursors_.size(); ++i) {
+    const char* const end = packets + ends_[i];
     if (static_cast<size_t>(end - row) < header) refuseRow();
-    cursors_.push_back({row, row + header, end});
+    cursors_[i] = {row, row + header, end};
     row = end;
+  }
+  for (size_t at = 0; at < header; at += sizeof(uint64_t)) {
+    uint64_t seen = 0;
+    for (const Cursor& cursor : cursors_) seen |= loadUnaligned<uint64_t>(cursor.row + at);
+    storeUnaligned(seenNulls_.reserve(header) + at, seen);
   }
   ends_.clear();
   size_ = 0;
@@ -155,18 +169,29 @@ Column RowDecoder::readEach(Slot& slot, size_t index, Read read) {
   char* const nulls = slot.nulls.reserve(rows);
   const size_t nullByte = (kFirstNullBit + index) / 8;
   const int nullMask = 1 << (kFirstNullBit + index) % 8;
-  bool anyNull = false;
-  for (size_t row = 0; row < rows; ++row) {
+  // Listing the rows with values first saves a branch that NULLs would make unpredictable.
+  auto* const present = present_.reserve<size_t>(rows);
+  size_t count = rows;
+  const bool anyNull = (seenNulls_.data()[nullByte] & nullMask) != 0;
+  if (anyNull) {
+    if (!slot.type.nullable) refuseValue(slot.wire, "NULL");
+    count = 0;
+    for (size_t row = 0; row < rows; ++row) {
+      const bool isNull = (cursors[row].row[nullByte] & nullMask) != 0;
+      nulls[row] = static_cast<char>(isNull);
+      values[row] = Value{};
+      present[count] = row;
+      count += isNull ? 0 : 1;
+    }
+  }
+  for (size_t i = 0; i < count; ++i) {
+    const size_t row = anyNull ? present[i] : i;
     Cursor cursor = cursors[row];
-    const bool isNull = (cursor.row[nullByte] & nullMask) != 0;
-    nulls[row] = static_cast<char>(isNull);
-    anyNull |= isNull;
-    values[row] = isNull ? Value{} : Value(read(cursor.at, cursor.end));
+    values[row] = Value(read(cursor.at, cursor.end));
     if (cursor.at > cursor.end) [[unlikely]]
       refuseRow();
     cursors[row].at = cursor.at;
   }
-  if (anyNull && !slot.type.nullable) refuseValue(slot.wire, "NULL");
   return {slot.values.data(), anyNull ? nulls : nullptr};
 }
 

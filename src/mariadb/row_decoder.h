@@ -65,6 +65,8 @@ class RowDecoder {
   size_t size_ = 0;
   std::vector<size_t> ends_;
   std::vector<Cursor> cursors_;
+  Buffer seenNulls_;  ///< The start of a row, with the bit of every column that has a NULL in any row.
+  Buffer present_;
   Batch batch_;
 };
 

@@ -3,6 +3,7 @@
 // Single values of the binary protocol. Inline, since loops call them per value. A reader may look up to
 // `kStringPadding` bytes beyond a row; its caller checks afterwards that it stayed inside.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -71,6 +72,21 @@ inline ClockFields timeOf(std::string_view bytes) {
           bytes.size() >= 12 ? sign * loadUnaligned<uint32_t>(at + 8) : 0};
 }
 
+/// Appends `count` decimal digits to `value`, eight at a time. False if one is not a digit.
+template <class Value>
+bool appendDigits(Value& value, const char* digits, size_t count) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  for (size_t at = 0; at < count; at += 8) {
+    const size_t size = std::min<size_t>(count - at, 8);
+    uint64_t word = (loadUnaligned<uint64_t>(digits + at) ^ kOnes * '0') << (8 - size) * 8;
+    if (((word | (word + kOnes * (0x80 - 10))) & kOnes * 0x80) != 0) return false;
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+    value = value * powerOfTen(static_cast<int>(size)) + static_cast<uint32_t>(word * 10'000 + (word >> 32));
+  }
+  return true;
+}
+
 /// Decimal text with exactly `scale` fraction digits, and few enough in all that it cannot overflow.
 /// Nothing for any other text.
 template <class Value>
@@ -83,13 +99,10 @@ std::optional<Value> plainDecimalOf(std::string_view text, size_t scale) {
   const size_t whole = text.size() - tail;
   if (scale != 0 && text[whole] != '.') return std::nullopt;
   Value value = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (i == whole) continue;
-    const auto digit = static_cast<uint8_t>(text[i] - '0');
-    if (digit > 9) return std::nullopt;
-    value = value * 10 + digit;
-  }
-  return negative ? -value : value;
+  if (!appendDigits(value, text.data(), whole) ||
+      !appendDigits(value, text.data() + text.size() - scale, scale))
+    return std::nullopt;
+  return value * (1 - 2 * static_cast<int>(negative));
 }
 
 /// From 36 characters in lower case.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/branchless.h"
 #include "core/unicode.h"
 #include "mssql/carried_types.h"
 #include "mssql/wire_values.h"
@@ -16,18 +17,6 @@ static_assert(tds::RowBlock::kPadding >= kStringPadding);
 
 [[noreturn]] void refuseReply(std::string_view what) {
   throw Error(ErrorKind::Failed, fmt::format("SQL Server sent {}", what));
-}
-
-[[noreturn]] void refuseText(Cell cell, int codePage) {
-  throw BadValue{
-      fmt::format("the value {} is not valid {}", quoteForMessage(cell.bytes()),
-                  codePage == ColumnType::kUtf16 ? "UTF-16" : fmt::format("in code page {}", codePage))};
-}
-
-/// The first `size` bytes, at most eight, as an unsigned number. Relies on the block's padding.
-uint64_t loadLow(const char* data, size_t size) {
-  const auto word = loadUnaligned<uint64_t>(data);
-  return size >= 8 ? word : word & ((uint64_t{1} << size * 8) - 1);
 }
 
 std::optional<Base> baseOf(const tds::TypeInfo& wire) {
@@ -72,28 +61,37 @@ std::optional<Base> baseOf(const tds::TypeInfo& wire) {
   }
 }
 
+/// `read` also gets NULLs, as cells of zeros with the size 0.
 template <class To, class Read>
 Column decodeCells(std::span<const Cell> cells, Buffer& values, Buffer& nullBytes, Read read) {
   To* const out = values.reserve<To>(cells.size());
+  size_t row = 0;
+  for (; row < cells.size() && !cells[row].isNull(); ++row) out[row] = read(cells[row]);
+  if (row == cells.size()) return {values.data()};
+
   char* const nulls = nullBytes.reserve(cells.size());
-  bool anyNull = false;
-  for (size_t row = 0; row < cells.size(); ++row) {
+  std::fill_n(nulls, row, 0);
+  for (; row < cells.size(); ++row) {
     const Cell cell = cells[row];
+    const To value = read(Cell{pick(cell.isNull(), kZeroBytes.data(), cell.data), cell.size});
+    if constexpr (std::is_integral_v<To>) {
+      out[row] = zeroIf(cell.isNull(), value);
+    } else {
+      out[row] = value;
+    }
     nulls[row] = cell.isNull() ? 1 : 0;
-    anyNull |= cell.isNull();
-    out[row] = cell.isNull() ? To{} : read(cell);
   }
-  return {values.data(), anyNull ? nulls : nullptr};
+  return {values.data(), nulls};
 }
 
 template <class To>
 To readDecimal(Cell cell) {
-  const size_t size = cell.size - 1;
-  const uint64_t low = loadLow(cell.data + 1, size);
-  const uint64_t high = size > 8 ? loadLow(cell.data + 9, size - 8) : 0;
+  const uint64_t low = loadLow(cell.data + 1, cell.size - 1);
+  const uint64_t high = loadLow(cell.data + 9, std::max<size_t>(cell.size, 9) - 9);
   if ((sizeof(To) == 8 ? high | low >> 63 : high >> 63) != 0) refuseReply("a decimal beyond its precision");
   const auto magnitude = static_cast<To>(UInt128{high} << 64 | low);
-  return cell.data[0] == 0 ? -magnitude : magnitude;
+  const auto sign = -static_cast<To>(cell.data[0] == 0);
+  return (magnitude ^ sign) - sign;
 }
 
 }  // namespace
@@ -221,15 +219,12 @@ Column RowDecoder::decodeColumn(Slot& slot, const tds::TypeInfo& wire, std::span
     case Base::VarBinary: return each([](Cell cell) { return cell.bytes(); });
     default: break;
   }
-  size_t total = 0;
-  for (const Cell& cell : cells) total += cell.isNull() ? 0 : cell.size;
-  char* next = slot.extra.reserve(total * TextCodec::kMaxDecodedPerByte);
-  return each([&next, &slot, &codec = slot.codec.value()](Cell cell) {
-    const std::optional<size_t> size = codec.decode(cell.bytes(), next);
-    if (!size) refuseText(cell, slot.type.codePage);
-    next += *size;
-    return std::string_view(next - *size, *size);
-  });
+  const Column stored = each([](Cell cell) { return cell.bytes(); });
+  try {
+    return slot.codec.value().decode(stored, cells.size());
+  } catch (const BadValue& bad) {
+    throw BadValue{fmt::format("the value {} {}", quoteForMessage(cells[bad.row].bytes()), bad.reason)};
+  }
 }
 
 }  // namespace waybill::mssql

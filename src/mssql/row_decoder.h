@@ -6,7 +6,7 @@
 #include "core/batch.h"
 #include "core/buffer.h"
 #include "core/error.h"
-#include "core/text_codec.h"
+#include "core/text_column_codec.h"
 #include "mssql/sql_type.h"
 #include "mssql/tds/row_block.h"
 #include "mssql/variant_text.h"
@@ -43,7 +43,7 @@ class RowDecoder {
  private:
   struct Slot {
     ColumnType type;
-    std::optional<TextCodec> codec;
+    std::optional<TextColumnCodec> codec;
     std::unique_ptr<VariantText> variants;
     Buffer values;
     Buffer nulls;

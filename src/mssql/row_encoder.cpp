@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/buffer.h"
-#include "core/text_codec.h"
+#include "core/branchless.h"
+#include "core/text_column_codec.h"
 #include "mssql/variant_text.h"
 #include "mssql/wire_values.h"
 
@@ -16,8 +16,11 @@ constexpr char kRowToken = '\xD1';
 constexpr uint16_t kShortNull = 0xFFFF;
 constexpr uint64_t kChunkedNull = ~uint64_t{0};
 constexpr uint64_t kChunkedUnknownLength = ~uint64_t{1};
-/// Keeps a value's UTF-16 form within the 2 GiB of the MAX types.
-constexpr size_t kMaxValueBytes = (size_t{1} << 30) - 1;
+/// Of the MAX types.
+constexpr size_t kMaxValueBytes = (size_t{1} << 31) - 2;
+/// Rows are written a column at a time, in runs that stay in the first-level cache.
+constexpr size_t kRunBytes = size_t{16} * 1024;
+constexpr size_t kLeastRunRows = 32;
 
 template <size_t kBytes>
 void storeLow(char* out, uint64_t value) {
@@ -33,9 +36,12 @@ auto withStore(const SqlType& type, Use use) {
   };
   const auto decimal = [&]<class From>(From) {
     return use(kDecimalBytes, From{}, [](char* out, From value) {
-      const auto bits = static_cast<UInt128>(value);
-      *out = value < 0 ? 0 : 1;
-      storeUnaligned(out + 1, value < 0 ? -bits : bits);
+      using Bits = std::conditional_t<sizeof(From) == sizeof(uint64_t), uint64_t, UInt128>;
+      const auto sign = static_cast<Bits>(value >> (sizeof(From) * 8 - 1));
+      const UInt128 magnitude = (static_cast<Bits>(value) ^ sign) - sign;
+      *out = static_cast<char>(sign + 1);
+      storeUnaligned(out + 1, static_cast<uint64_t>(magnitude));
+      storeUnaligned(out + 9, static_cast<uint64_t>(magnitude >> 64));
     });
   };
   const auto dateTime2 = [&]<int kScale>(std::integral_constant<int, kScale>) {
@@ -70,7 +76,7 @@ auto withStore(const SqlType& type, Use use) {
     case Base::Float: return use(8, double{}, [](char* out, double value) { storeUnaligned(out, value); });
     case Base::Date:
       return use(kDateBytes, int64_t{},
-                 [](char* out, int64_t days) { storeLow<kDateBytes>(out, days + kDaysFromYear1To1970); });
+                 [](char* out, uint64_t days) { storeLow<kDateBytes>(out, days + kDaysFromYear1To1970); });
     case Base::SmallDateTime:
       return use(4, int64_t{}, [](char* out, int64_t seconds) {
         const int64_t since1900 = seconds + kDaysFrom1900To1970 * kSecondsPerDay;
@@ -84,9 +90,11 @@ auto withStore(const SqlType& type, Use use) {
         storeLow<4>(out + 4, ((millis - days * kSecondsPerDay * 1000) * 3 + 5) / 10);
       });
     case Base::Time:
-      return use(timeBytes(type.scale), int64_t{}, [size = timeBytes(type.scale)](char* out, int64_t ticks) {
-        std::memcpy(out, &ticks, size);
-      });
+      return use(timeBytes(type.scale), int64_t{},
+                 [last = timeBytes(type.scale) - 3](char* out, uint64_t ticks) {
+                   storeLow<2>(out, ticks);
+                   storeLow<3>(out + last, ticks >> last * 8);
+                 });
     case Base::UniqueIdentifier:
       return use(16, UInt128{}, [](char* out, UInt128 uuid) {
         storeUnaligned(out, uuidToGuidHead(static_cast<uint64_t>(uuid >> 64)));
@@ -107,13 +115,21 @@ auto withStore(const SqlType& type, Use use) {
   }
 }
 
+/// Where the next cells of some rows go: `offset` bytes after their cursors. Cells of one size only add to
+/// it.
+struct Places {
+  std::span<char*> cursors;
+  size_t offset = 0;
+};
+
 class ColumnEncoder {
  public:
   virtual ~ColumnEncoder() = default;
-  /// Adds each cell's size to its row's, and keeps the column for `write`.
-  virtual void measure(const Column& column, std::span<size_t> sizes) = 0;
-  /// Writes the cells from row `begin` on, each at its row's cursor, which it advances.
-  virtual void write(size_t begin, std::span<char*> cursors) const = 0;
+  /// Gives the size that every cell has at least, and adds the rest to its row's. Keeps the column for
+  /// `write`.
+  virtual size_t measure(const Column& column, std::span<size_t> sizes) = 0;
+  /// Writes the cells from row `begin` on, and advances the places.
+  virtual void write(size_t begin, Places& places) const = 0;
 };
 
 template <class From, class Store>
@@ -122,27 +138,42 @@ class FixedSizeEncoder : public ColumnEncoder {
   FixedSizeEncoder(size_t size, Store store, bool hasOffset)
       : size_(size), store_(store), hasOffset_(hasOffset) {}
 
-  void measure(const Column& column, std::span<size_t> sizes) override {
+  size_t measure(const Column& column, std::span<size_t> sizes) override {
     column_ = column;
     const size_t size = size_;
-    for (size_t row = 0; row < sizes.size(); ++row) sizes[row] += column.isNull(row) ? 1 : 1 + size;
+    const char* const nulls = column.nulls;
+    if (nulls == nullptr) return 1 + size;
+    for (size_t row = 0; row < sizes.size(); ++row) sizes[row] += zeroIf(nulls[row] != 0, size);
+    return 1;
   }
 
-  void write(size_t begin, std::span<char*> cursors) const override {
+  void write(size_t begin, Places& places) const override {
     // Copies, because the compiler must assume that a store through char* changes any member.
     const Column column = column_;
     const size_t size = size_;
     const Store store = store_;
-    for (size_t i = 0; i < cursors.size(); ++i) {
-      char* const out = cursors[i];
-      const bool isNull = column.isNull(begin + i);
-      *out = isNull ? '\0' : static_cast<char>(size);
-      if (!isNull) store(out + 1, column.at<From>(begin + i));
-      cursors[i] = out + (isNull ? 1 : 1 + size);
+    const auto [cursors, offset] = places;
+    if (column.nulls == nullptr) {
+      for (size_t i = 0; i < cursors.size(); ++i) {
+        char* const out = cursors[i] + offset;
+        *out = static_cast<char>(size);
+        store(out + 1, column.at<From>(begin + i));
+      }
+    } else {
+      std::array<char, kDecimalBytes> discarded{};
+      for (size_t i = 0; i < cursors.size(); ++i) {
+        char* const out = cursors[i] + offset;
+        const bool isNull = column.nulls[begin + i] != 0;
+        cursors[i] += zeroIf(isNull, size);
+        *out = static_cast<char>(zeroIf(isNull, size));
+        store(pick(isNull, discarded.data(), out + 1), valueOrZero<From>(column, begin + i));
+      }
     }
+    places.offset += column.nulls == nullptr ? 1 + size : 1;
     if (!hasOffset_ || column.zoneMinutes == nullptr) return;
     for (size_t i = 0; i < cursors.size(); ++i) {
-      if (!column.isNull(begin + i)) storeUnaligned(cursors[i] - kOffsetBytes, column.zoneMinutes[begin + i]);
+      if (!column.isNull(begin + i))
+        storeUnaligned(cursors[i] + places.offset - kOffsetBytes, column.zoneMinutes[begin + i]);
     }
   }
 
@@ -159,72 +190,50 @@ class StringEncoder : public ColumnEncoder {
     if (type.kind == Kind::Text) codec_.emplace(type.codePage);
   }
 
-  void measure(const Column& column, std::span<size_t> sizes) override {
-    column_ = codec_ ? transcode(column, sizes.size()) : column;
+  size_t measure(const Column& values, std::span<size_t> sizes) override {
+    const Column column = column_ = codec_ ? codec_->encode(values, sizes.size(), type_.forbidsNul) : values;
     const bool chunked = type_.maxBytes == 0;
-    const size_t most = chunked ? kMaxValueBytes * 2 : type_.maxBytes;
+    const size_t most = chunked ? kMaxValueBytes : type_.maxBytes;
     const size_t least = type_.fixedLength ? most : 0;
     for (size_t row = 0; row < sizes.size(); ++row) {
-      if (column.isNull(row)) {
-        sizes[row] += chunked ? 8 : 2;
-        continue;
-      }
-      const size_t size = column_.at<std::string_view>(row).size();
-      if (size < least || size > most) refuseLength(row, size, most);
-      sizes[row] += size + (!chunked ? 2 : size == 0 ? 12 : 16);
+      const size_t size = sizeAt(column, row);
+      if (zeroIf(column.isNull(row), size - least) > most - least) refuseLength(row, size, most);
+      sizes[row] += size + (chunked ? chunkLengthBytes(column.isNull(row), size) : 0);
     }
+    return chunked ? sizeof kChunkedNull : sizeof kShortNull;
   }
 
-  void write(size_t begin, std::span<char*> cursors) const override {
+  void write(size_t begin, Places& places) const override {
     const Column column = column_;
     const bool chunked = type_.maxBytes == 0;
+    const auto [cursors, offset] = places;
+    std::array<char, sizeof(uint32_t)> discarded{};
     for (size_t i = 0; i < cursors.size(); ++i) {
-      char* out = cursors[i];
-      const auto put = [&out](auto value) {
-        storeUnaligned(out, value);
-        out += sizeof value;
-      };
-      if (column.isNull(begin + i)) {
-        chunked ? put(kChunkedNull) : put(kShortNull);
+      char* out = cursors[i] + offset;
+      const bool isNull = column.isNull(begin + i);
+      const size_t size = sizeAt(column, begin + i);
+      if (chunked) {
+        cursors[i] += size + chunkLengthBytes(isNull, size);
+        storeUnaligned(out, pick(isNull, kChunkedNull, kChunkedUnknownLength));
+        out += sizeof kChunkedNull;
+        storeUnaligned(pick(isNull, discarded.data(), out), static_cast<uint32_t>(size));
+        if (size == 0) continue;
+        out += sizeof(uint32_t);
+        storeUnaligned(out + size, uint32_t{0});
       } else {
-        const auto value = column.at<std::string_view>(begin + i);
-        if (chunked) put(kChunkedUnknownLength);
-        chunked ? put(static_cast<uint32_t>(value.size())) : put(static_cast<uint16_t>(value.size()));
-        out += value.copy(out, value.size());
-        // An empty value's length is already the chunk of size 0 that ends it.
-        if (chunked && !value.empty()) put(uint32_t{0});
+        cursors[i] += size;
+        storeUnaligned(out, static_cast<uint16_t>(size | zeroIf(!isNull, kShortNull)));
+        out += sizeof kShortNull;
       }
-      cursors[i] = out;
+      copyBytes(out, column.at<std::string_view>(begin + i).data(), size);
     }
+    places.offset += chunked ? sizeof kChunkedNull : sizeof kShortNull;
   }
 
  private:
-  Column transcode(const Column column, size_t rows) {
-    size_t total = 0;
-    for (size_t row = 0; row < rows; ++row)
-      total += column.isNull(row) ? 0 : column.at<std::string_view>(row).size();
-    char* out = bytes_.reserve(total * TextCodec::kMaxEncodedPerByte);
-    auto* const views = views_.reserve<std::string_view>(rows);
-    const bool forbidsNul = type_.forbidsNul;
-    size_t row = 0;
-    try {
-      for (; row < rows; ++row) {
-        if (column.isNull(row)) continue;
-        const auto text = column.at<std::string_view>(row);
-        if (text.size() > kMaxValueBytes) refuseLength(row, text.size(), kMaxValueBytes);
-        if (forbidsNul && text.find('\0') != std::string_view::npos) {
-          throw BadValue{
-              "has a NUL character, which this server cannot store in text; use a varbinary `type`"};
-        }
-        const size_t size = codec_->encode(text, out);
-        views[row] = {out, size};
-        out += size + size % 2;
-      }
-    } catch (BadValue& bad) {
-      bad.row = row;
-      throw;
-    }
-    return {views_.data(), column.nulls};
+  /// An empty value's length is already the chunk of size 0 that ends it.
+  static size_t chunkLengthBytes(bool isNull, size_t size) {
+    return zeroIf(isNull, sizeof(uint32_t)) + zeroIf(size == 0, sizeof(uint32_t));
   }
 
   [[noreturn]] void refuseLength(size_t row, size_t size, size_t limit) const {
@@ -238,27 +247,26 @@ class StringEncoder : public ColumnEncoder {
   }
 
   ColumnType type_;
-  std::optional<TextCodec> codec_;
-  Buffer bytes_;
-  Buffer views_;
+  std::optional<TextColumnCodec> codec_;
   Column column_;
 };
 
 class VariantEncoder : public ColumnEncoder {
  public:
-  void measure(const Column& column, std::span<size_t> sizes) override {
+  size_t measure(const Column& column, std::span<size_t> sizes) override {
     column_ = variants_.encode(column, sizes.size());
-    for (size_t row = 0; row < sizes.size(); ++row)
-      sizes[row] += sizeof(uint32_t) + column_.at<std::string_view>(row).size();
+    for (size_t row = 0; row < sizes.size(); ++row) sizes[row] += column_.at<std::string_view>(row).size();
+    return sizeof(uint32_t);
   }
 
   /// NULL has the length 0.
-  void write(size_t begin, std::span<char*> cursors) const override {
-    for (char*& out : cursors) {
+  void write(size_t begin, Places& places) const override {
+    for (char*& cursor : places.cursors) {
       const auto value = column_.at<std::string_view>(begin++);
-      storeUnaligned(out, static_cast<uint32_t>(value.size()));
-      out += sizeof(uint32_t) + value.copy(out + sizeof(uint32_t), value.size());
+      storeUnaligned(cursor + places.offset, static_cast<uint32_t>(value.size()));
+      cursor += value.copy(cursor + places.offset + sizeof(uint32_t), value.size());
     }
+    places.offset += sizeof(uint32_t);
   }
 
  private:
@@ -286,25 +294,36 @@ class TdsRowEncoder : public RowEncoder {
   }
 
   std::span<const size_t> measure(const Batch& batch) override {
-    sizes_.assign(batch.rows, sizeof kRowToken);
+    sizes_.assign(batch.rows, 0);
+    size_t ofEveryRow = sizeof kRowToken;
     for (size_t i = 0; i < columns_.size(); ++i) {
       try {
-        columns_[i]->measure(batch.columns[i], sizes_);
+        ofEveryRow += columns_[i]->measure(batch.columns[i], sizes_);
       } catch (BadValue& bad) {
         bad.column = i;
         throw;
       }
     }
+    for (size_t& size : sizes_) size += ofEveryRow;
     return sizes_;
   }
 
   void write(size_t begin, size_t end, char* out) override {
     cursors_.resize(end - begin);
-    for (size_t row = begin; row < end; out += sizes_[row++]) {
-      *out = kRowToken;
-      cursors_[row - begin] = out + 1;
+    char** const cursors = cursors_.data();
+    const size_t* const sizes = sizes_.data();
+    while (begin < end) {
+      size_t rows = 0;
+      for (const char* const start = out;
+           begin + rows < end && (rows < kLeastRunRows || out < start + kRunBytes); ++rows) {
+        *out = kRowToken;
+        cursors[rows] = out;
+        out += sizes[begin + rows];
+      }
+      Places places{{cursors, rows}, sizeof kRowToken};
+      for (const auto& column : columns_) column->write(begin, places);
+      begin += rows;
     }
-    for (const auto& column : columns_) column->write(begin, cursors_);
   }
 
  private:

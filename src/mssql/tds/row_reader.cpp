@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/branchless.h"
 #include "core/number_text.h"
 #include "mssql/tds/tokens.h"
 #include "mssql/tds/wire_error.h"
@@ -33,7 +34,9 @@ Step planFor(const TypeInfo& type) {
   const Framing framing = type.framing();
   // Babelfish drops the leading zeros of a decimal.
   if (type.id == TypeId::DecimalN || type.id == TypeId::NumericN) return {framing, 1, kMaxDecimalSize - 1};
-  if (framing == Framing::Fixed || framing == Framing::ByteLength) return {framing, type.maxLength, 0};
+  if (framing == Framing::Fixed || framing == Framing::ByteLength)
+    return {framing, type.maxLength, 0,
+            type.maxLength == 0 ? 0 : type.maxLength + (framing == Framing::Fixed ? 0 : 1)};
   return {framing, 0, framing == Framing::ShortLength ? type.maxLength : UINT32_MAX};
 }
 
@@ -133,6 +136,29 @@ void joinChunks(char* first) {
                                              : readTextPointer(step, at, end, cell);
 }
 
+/// Reads what most cells are: a value of a fitting size, or one that the row's bitmap leaves out. False for
+/// anything else. `at` may pass the end. Where a type has one size, the next cell need not wait for this one.
+[[gnu::always_inline]] inline bool readUsual(const Step& step, bool absent, char*& at, Cell& cell) {
+  const auto take = [&](bool fits, size_t lengthBytes, size_t size, size_t wireBytes) {
+    if (zeroIf(absent, fits ? 0 : 1) != 0) [[unlikely]]
+      return false;
+    cell = {pick<const char*>(absent, nullptr, at + lengthBytes), zeroIf(absent, size)};
+    at += zeroIf(absent, wireBytes);
+    return true;
+  };
+  if (step.wireBytes != 0) {
+    if (step.framing == Framing::Fixed) return !absent && take(true, 0, step.leastSize, step.wireBytes);
+    return take(loadUnaligned<uint8_t>(at) == step.leastSize, 1, step.leastSize, step.wireBytes);
+  }
+  if (step.framing == Framing::ShortLength) {
+    const size_t size = loadUnaligned<uint16_t>(at);
+    return take(size <= step.extraSize && size != kShortLengthNull, 2, size, size + 2);
+  }
+  const size_t size = loadUnaligned<uint8_t>(at);
+  return step.framing == Framing::ByteLength &&
+         take(size - 1 < step.leastSize + step.extraSize, 1, size, size + 1);
+}
+
 /// A row that has not arrived in full is read again from its start. Asking for half as much again each
 /// time keeps the total work linear in its size.
 void awaitRestOfRow(MessageReader& in, size_t maxRowBytes = SIZE_MAX) {
@@ -219,7 +245,13 @@ template <bool kHasNullBitmap>
   }
   for (size_t i = 0; i < steps.size(); ++i) {
     Cell& cell = cells[i * stride];
-    if (kHasNullBitmap && (nullBitmap[i / 8] >> i % 8 & 1) != 0) {
+    const bool absent = kHasNullBitmap && (nullBitmap[i / 8] >> i % 8 & 1) != 0;
+    if (readUsual(steps[i], absent, at, cell)) [[likely]] {
+      if (at > end) [[unlikely]]
+        return nullptr;
+      continue;
+    }
+    if (absent) {
       if (steps[i].framing == Framing::Fixed && steps[i].leastSize != 0) [[unlikely]] {
         throw WireError::malformed("a NULL in a column whose type has none");
       }

@@ -24,7 +24,8 @@ class RowReader {
   struct Step {
     Framing framing;
     uint32_t leastSize;
-    uint32_t extraSize;  ///< How much longer than `leastSize` a value may be.
+    uint32_t extraSize;      ///< How much longer than `leastSize` a value may be.
+    uint32_t wireBytes = 0;  ///< Of a value with its length, if all have one size.
   };
 
  private:
