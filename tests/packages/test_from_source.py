@@ -27,8 +27,8 @@ def programs(tmp_path_factory: pytest.TempPathFactory) -> Path:
     [
         ({"CXX": "/absent/c++"}, "a C++ compiler"),
         (
-            {"CMAKE_ARGS": "-DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON -DCMAKE_DISABLE_FIND_PACKAGE_CURL=ON"},
-            "fmt, curl",
+            {"CMAKE_ARGS": "-DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON -DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON"},
+            "fmt, cli11",
         ),
     ],
 )
