@@ -4,15 +4,16 @@ import contextlib
 from collections import Counter
 from collections.abc import Callable
 
-from bench.contest import EXACT, Contestant
+from bench.contest import WRONG, Contestant
 from bench.measure import Cost
+from bench.results import EXACT, Role
 from bench.setting import Setting
 from tests.e2e.support.database import Database
 
 
 def same_rows(source: Database, target: Database, table: str) -> str:
     query = f"SELECT * FROM {table}"
-    return EXACT if Counter(target.rows(query)) == Counter(source.rows(query)) else "WRONG"
+    return EXACT if Counter(target.rows(query)) == Counter(source.rows(query)) else WRONG
 
 
 class Backlog:
@@ -31,22 +32,16 @@ class Backlog:
             pipeline = ["--pipeline", target.database] * ("log" in options)
             return setting.waybill("replicate", source, table, target, *options, *pipeline)
 
-        runs = setting.method.warm_ups + setting.method.trials
+        runs = 1 + setting.method.trials
         self._catch_up = catch_up
         self._waiting = [cleanup.enter_context(server.new_database()) for _ in range(runs)]
-        self._last = self._waiting[0]
+        self._latest = self._waiting[-1]
         for target in self._waiting:
             catch_up(target)
 
     def contestant(self, name: str, judge: Callable[[Database], str]) -> Contestant:
-        return Contestant(name, lambda: self._catch_up(self._waiting.pop()), lambda: judge(self._last))
+        def catch_up() -> Cost:
+            self._latest = self._waiting.pop()
+            return self._catch_up(self._latest)
 
-
-def report_rate(contestant: Contestant, changes: int) -> None:
-    if contestant.costs:
-        cost = contestant.median()
-        print(
-            f"- {contestant.name}: {changes / cost.wall_seconds:,.0f} changes a second, "
-            f"{changes / cost.cpu_seconds:,.0f} per second of client CPU",
-            flush=True,
-        )
+        return Contestant(name, catch_up, lambda: judge(self._latest), Role.OURS)

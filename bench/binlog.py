@@ -1,16 +1,21 @@
-"""MariaDB's binlog: an even mix of changes to six-column rows, three to a transaction."""
+"""Catching up with an even mix of changes to six-column rows, three to a transaction, in row format.
+
+The InnoDB target has no binlog and does not flush at each commit, which favours the replica.
+ColumnStore takes part if it is up. The lag under `--follow` is set by `--poll-interval`.
+"""
 
 import contextlib
 import os
-import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-from bench.backlog import Backlog, report_rate, same_rows
-from bench.contest import OURS, Contestant, report
+from bench.backlog import Backlog, same_rows
+from bench.cache import cached
+from bench.contest import Contestant
 from bench.measure import CommandFailed, Cost, measure
+from bench.results import DISCARDED, OURS, Entry, Role, Task
 from bench.setting import Setting
 from tests.e2e.binlog.source_server import SourceServer
 from tests.e2e.binlog.streams import rotate
@@ -75,7 +80,7 @@ def own_replica(
         server.execute("STOP SLAVE", "RESET SLAVE ALL")
         if not reached:
             raise CommandFailed("the replica did not catch up")
-        return Cost(seconds, 0, 0)
+        return Cost(seconds)
 
     def judge() -> str:
         with contextlib.closing(MariaDb(server.address.with_database(source.database))) as copy:
@@ -84,13 +89,15 @@ def own_replica(
     return Contestant(f"MariaDB's replica, {threads} parallel threads", catch_up, judge)
 
 
-def decoder(log: Path) -> Contestant:
-    command = [
-        "sh",
-        "-c",
-        f'exec mariadb-binlog --no-defaults -v --base64-output=decode-rows "$0" >{os.devnull}',
-    ]
-    return Contestant("mariadb-binlog -v", lambda: measure([*command, str(log)]), lambda: "discarded")
+def go_mysql(source: Address, log: str, changes: int) -> Contestant:
+    def decode() -> Cost:
+        """Fails unless it has decoded that many rows by the end of the log."""
+        sources = sorted(Path(__file__).with_name("peers").glob("go_mysql/*"))
+        folder = cached("go-mysql", sources, lambda folder: [["go", "build", "-o", folder / "decode", "."]])
+        command = [str(folder / "decode"), source.host, str(source.port), source.user, log, str(changes)]
+        return measure(command, {"PASSWORD": source.password}, cap_seconds=WAIT_SECONDS)
+
+    return Contestant("go-mysql, decoding only", decode, lambda: DISCARDED)
 
 
 def row_by_row(columnstore: MariaDb, each: int) -> Contestant:
@@ -102,12 +109,12 @@ def row_by_row(columnstore: MariaDb, each: int) -> Contestant:
         started = time.monotonic()
         for _ in range(ROW_BY_ROW_TRANSACTIONS):
             columnstore.execute(*transaction(str(next(numbers, 1)), each))
-        return Cost((time.monotonic() - started) * each / ROW_BY_ROW_TRANSACTIONS, 0, 0)
+        return Cost((time.monotonic() - started) * each / ROW_BY_ROW_TRANSACTIONS)
 
-    return Contestant("row-by-row SQL, extrapolated", run_some, lambda: "a sample")
+    return Contestant("row-by-row SQL, extrapolated", run_some, lambda: "a sample", Role.REFERENCE)
 
 
-def report_lag(source: MariaDb, target: Database) -> None:
+def lags_of_commits(source: MariaDb, target: Database) -> list[float]:
     source.execute("CREATE TABLE ticks (id int PRIMARY KEY)")
     command = [str(waybill_binary()), "replicate", "SOURCE", "ticks", "TARGET", "--follow"]
     environment = {**os.environ, "SOURCE": source.url, "TARGET": target.url}
@@ -129,7 +136,7 @@ def report_lag(source: MariaDb, target: Database) -> None:
                 lags.append(time.monotonic() - committed)
         finally:
             follower.terminate()
-    print(f"- Lag into ClickHouse: median {statistics.median(lags):.2f} s, most {max(lags):.2f} s")
+    return lags
 
 
 def private_server(cleanup: contextlib.ExitStack, *options: str) -> MariaDb:
@@ -139,8 +146,8 @@ def private_server(cleanup: contextlib.ExitStack, *options: str) -> MariaDb:
     return cleanup.enter_context(contextlib.closing(MariaDb(server.address, WAIT_SECONDS)))
 
 
-def run(setting: Setting) -> bool:
-    each = max(1, round(CHANGES * setting.method.scale / 3))
+def run(setting: Setting) -> None:
+    each = max(1, round(CHANGES * setting.scale / 3))
     with contextlib.ExitStack() as cleanup:
         source = private_server(cleanup, "--server-id=1")
         source.execute("CREATE DATABASE shop")
@@ -156,7 +163,7 @@ def run(setting: Setting) -> bool:
             servers["ColumnStore"] = columnstore
         backlogs = {name: Backlog(setting, cleanup, source, "t", server) for name, server in servers.items()}
 
-        log = Path(source.scalar("SELECT @@datadir"), rotate(source))
+        log = rotate(source)
         start = source.scalar("SELECT @@gtid_binlog_pos")
         statements = "; ".join(transaction("i", each))
         source.execute(
@@ -165,24 +172,14 @@ def run(setting: Setting) -> bool:
         end = source.scalar("SELECT @@gtid_binlog_pos")
 
         baselines = {
-            "ClickHouse": [decoder(log)],
+            "ClickHouse": [go_mysql(source.address, log, 3 * each)],
             "InnoDB": [own_replica(innodb, source, start, end, each, threads) for threads in (0, 4)],
         }
         if url:
             baselines["ColumnStore"] = [row_by_row(columnstore, each)]
-        results = {}
         for name, backlog in backlogs.items():
-            contestants = [
-                backlog.contestant(OURS, lambda target: same_rows(source, target, "t")),
-                *baselines[name],
-            ]
-            setting.method.hold(f"binlog into {name}", contestants)
-            results[f"{3 * each:,} changes into {name}"] = contestants
-        exact = report(results)
-        for task, (ours, *_) in results.items():
-            ours.name = task
-            report_rate(ours, 3 * each)
-        if not url:
-            print("- ColumnStore was not run: start it with ./dev up --columnstore.")
-        report_lag(source, cleanup.enter_context(setting.clickhouse.new_database()))
-    return exact
+            ours = backlog.contestant(OURS, lambda target: same_rows(source, target, "t"))
+            setting.hold(f"changes into {name}", [ours, *baselines[name]], rows=3 * each)
+        lags = lags_of_commits(source, cleanup.enter_context(setting.clickhouse.new_database()))
+        following = Entry("waybill --follow", Role.OURS, f"{len(lags)} commits", list(map(Cost, lags)))
+        setting.keep(Task(setting.benchmark, "lag into ClickHouse", len(lags), [following]))

@@ -1,32 +1,36 @@
-"""SQL Server CDC -> ClickHouse: an even mix of changes to six-column rows, beside dpone's applier alone."""
+"""An even mix of inserts, updates and deletes of six-column rows, into ClickHouse.
+
+Babelfish has no CDC, so the source is then our stand-in, which sets the wall time: go by the CPU.
+dpone's applier gets the same events already in memory, and is spared its search for duplicates.
+"""
 
 import contextlib
 
-from bench import dpone_applier
-from bench.backlog import Backlog, report_rate, same_rows
-from bench.contest import EXACT, Contestant, report
+from bench.backlog import Backlog, same_rows
+from bench.contest import WRONG, Contestant
 from bench.datasets import NARROW
+from bench.peers import dpone_applier
+from bench.results import EXACT
 from bench.setting import Setting
+from tests.e2e.support.address import Address
 from tests.e2e.support.capture import change_source
 from tests.e2e.support.database import Database
-from tests.e2e.support.sql_server import Flavour
+from tests.e2e.support.sql_server import Flavour, SqlServer
+from tests.servers.local import MSSQL
 
 CHANGES = 1_500_000
 TRANSACTIONS_PER_KIND = 10
 
 
-def run(setting: Setting) -> bool:
-    if setting.mssql.flavour is Flavour.BABELFISH:
-        print("Not run: Babelfish has no CDC.")
-        return True
+def contest(setting: Setting, server: SqlServer) -> None:
     dataset = NARROW.keyed()
     table, columns = dataset.name, [column.name for column in dataset.columns]
-    step = max(1, round(CHANGES * setting.method.scale / 3 / TRANSACTIONS_PER_KIND))
+    step = max(1, round(CHANGES * setting.scale / 3 / TRANSACTIONS_PER_KIND))
     each = step * TRANSACTIONS_PER_KIND
     dataset = dataset.scaled(2 * each / dataset.rows)
 
     with contextlib.ExitStack() as cleanup:
-        source = cleanup.enter_context(change_source(setting.mssql))
+        source = cleanup.enter_context(change_source(server))
         with setting.origin(dataset):
             source.execute(dataset.ddl_for("mssql", keyed=True))
             setting.waybill("copy", setting.clickhouse, table, source, "--verify", "count")
@@ -48,7 +52,7 @@ def run(setting: Setting) -> bool:
         def judge_log(target: Database) -> str:
             counts = "count(), uniqExact(dpone_cdc_event_hash)"
             logged = target.rows(f"SELECT {counts} FROM {table} WHERE dpone_cdc_sequence != 'snapshot'")
-            return EXACT if logged == [(3 * each, 3 * each)] else f"WRONG: {logged[0][0]:,} events"
+            return EXACT if logged == [(3 * each, 3 * each)] else f"{WRONG}: {logged[0][0]:,} events"
 
         contestants = [
             mirrors.contestant("waybill, mirror", lambda target: same_rows(source, target, table)),
@@ -59,8 +63,14 @@ def run(setting: Setting) -> bool:
                 lambda: judge_log(peer),
             ),
         ]
-        setting.method.hold("cdc", contestants, lambda: peer.execute(f"DROP TABLE IF EXISTS {table} SYNC"))
-    exact = report({f"{3 * each:,} changes": contestants})
-    for contestant in contestants:
-        report_rate(contestant, 3 * each)
-    return exact and contestants[1].verdict == EXACT
+        setting.hold(
+            "changes", contestants, lambda: peer.execute(f"DROP TABLE IF EXISTS {table} SYNC"), rows=3 * each
+        )
+
+
+def run(setting: Setting) -> None:
+    if setting.mssql.flavour is not Flavour.BABELFISH:
+        contest(setting, setting.mssql)
+        return
+    with MSSQL.another() as url, contextlib.closing(SqlServer(Address.parse(url))) as stand_in:
+        contest(setting, stand_in)

@@ -1,47 +1,87 @@
-"""Compares a loaded table with its source, through clients that neither contestant uses."""
+"""Compares a loaded table with its origin, by ClickHouse's own hash of each row's text."""
 
-import itertools
-from collections.abc import Iterable, Sequence
+import contextlib
+from collections.abc import Iterator
 
-from bench.contest import EXACT
+import mssql_python
+import pyarrow
+
+from bench.contest import WRONG
 from bench.datasets import Dataset
+from bench.peers.odbc import connection_string
+from bench.results import EXACT
 from tests.e2e.support.clickhouse import ClickHouse
-from tests.e2e.support.sql_server import SqlServer
+from tests.e2e.support.database import Database
+
+READ_BACK = "read_back"
+BATCH_ROWS = 131_072
 
 
-class Fingerprint:
-    """Sums of Python's hashes, by row and by column. Blind to order, and comparable within one process."""
+class Contents:
+    """Values are compared in the origin's types, so a tool may choose wider ones, and add columns."""
 
-    def __init__(self, width: int, blocks: Iterable[Sequence[Sequence[object]]]) -> None:
-        self.count = 0
-        self.rows = 0
-        self.columns = [0] * width
-        for block in blocks:
-            self.count += len(block)
-            self.rows += sum(map(hash, map(tuple, block)))
-            for index, values in enumerate(zip(*block, strict=True)):
-                self.columns[index] += sum(map(hash, zip(values)))
+    def __init__(self, origin: ClickHouse, dataset: Dataset) -> None:
+        self._origin, self._dataset = origin, dataset
+        self._types = {
+            name: kind
+            if "Nullable" in kind
+            else f"Nullable({kind.replace('LowCardinality(String)', 'String')})"
+            for name, kind, *_ in origin.rows(f"DESCRIBE {dataset.name}")
+        }
+        self._expected = self._summary(origin, dataset.name)
 
+    def judge(self, target: Database) -> str:
+        """EXACT, or what is wrong."""
+        try:
+            with self._in_clickhouse(target) as (clickhouse, table):
+                rows, digest = self._summary(clickhouse, table)
+                if rows != self._expected[0]:
+                    return f"{WRONG}: {rows:,} of {self._expected[0]:,} rows"
+                if digest == self._expected[1]:
+                    return EXACT
+                differing = [
+                    name
+                    for name in self._types
+                    if self._summary(clickhouse, table, name)
+                    != self._summary(self._origin, self._dataset.name, name)
+                ]
+                return f"{WRONG}: values differ in {', '.join(differing[:3]) or 'their rows'}"
+        except Exception as error:  # A garbled value can fail in either server or anywhere in a driver.
+            return f"{WRONG}: cannot be read back ({' '.join(str(error).split())[:200]})"
 
-def source_fingerprint(clickhouse: ClickHouse, dataset: Dataset) -> Fingerprint:
-    with clickhouse.client.query_row_block_stream(f"SELECT * FROM {dataset.name}") as blocks:
-        return Fingerprint(len(dataset.columns), blocks)
+    def _summary(self, clickhouse: ClickHouse, table: str, *only: str) -> tuple[int, int]:
+        cells = ", ".join(f"CAST({name} AS {self._types[name]})" for name in only or self._types)
+        ((rows, digest),) = clickhouse.rows(
+            f"SELECT count(), sum(cityHash64(toString(tuple({cells})))) FROM {table}"
+        )
+        return rows, digest
 
+    @contextlib.contextmanager
+    def _in_clickhouse(self, target: Database) -> Iterator[tuple[ClickHouse, str]]:
+        if isinstance(target, ClickHouse):
+            yield target, self._dataset.name
+            return
+        columns = ", ".join(f"{name} {kind}" for name, kind in self._types.items())
+        self._origin.execute(f"CREATE OR REPLACE TABLE {READ_BACK} ({columns}) ENGINE = Memory")
+        try:
+            for batch in self._read(target):
+                self._origin.client.insert_arrow(READ_BACK, batch)
+            yield self._origin, READ_BACK
+        finally:
+            self._origin.execute(f"DROP TABLE {READ_BACK} SYNC")
 
-def judge_stored(mssql: SqlServer, dataset: Dataset, source: Fingerprint) -> str:
-    """EXACT, or what is wrong."""
-    session = mssql.connect()
-    try:
-        cursor = session.connection.cursor()
-        cursor.execute(f"SELECT * FROM {dataset.name}")
-        stored = Fingerprint(len(dataset.columns), iter(lambda: list(itertools.islice(cursor, 10_000)), []))
-    except Exception as error:  # A garbled value can fail in the server or anywhere in the driver.
-        return f"WRONG: cannot be read back ({error})"
-    finally:
-        session.close()
-    if stored.count != source.count:
-        return f"WRONG: {stored.count:,} of {source.count:,} rows"
-    sums = zip(dataset.columns, stored.columns, source.columns, strict=True)
-    if differing := [column.name for column, ours, theirs in sums if ours != theirs]:
-        return f"WRONG: values differ in {', '.join(differing)}"
-    return EXACT if stored.rows == source.rows else "WRONG: cells are in other rows"
+    def _read(self, target: Database) -> Iterator[pyarrow.Table]:
+        """From SQL Server by Microsoft's ODBC driver, and from MariaDB by PyMySQL."""
+        query = f"SELECT {self._dataset.names} FROM {self._dataset.name}"
+        if target.kind == "mariadb":
+            yield pyarrow.Table.from_pylist(
+                [dict(zip(self._types, row, strict=True)) for row in target.rows(query)]
+            )
+            return
+        with contextlib.closing(
+            mssql_python.connect(connection_string(target.address), autocommit=True)
+        ) as link:
+            cursor = link.cursor()
+            cursor.execute(query)
+            while (batch := cursor.arrow_batch(BATCH_ROWS)).num_rows:
+                yield pyarrow.Table.from_batches([batch])

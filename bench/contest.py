@@ -1,87 +1,86 @@
-"""Tools that take turns at one task, and the table of their costs."""
+"""Tools that take turns at one task."""
 
-import statistics
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from bench.measure import CommandFailed, Cost, median_and_range
+from bench.measure import CommandFailed, Cost, OverTheCap, sampled
+from bench.results import Entry, Role
 
-EXACT = "exact"
-OURS = "waybill"
+WRONG = "WRONG"
+STAGE_SAMPLE_SECONDS = 0.25
 
 
 @dataclass
 class Contestant:
     name: str
     run: Callable[[], Cost]
-    judge: Callable[[], str]  # EXACT, or what is wrong with the result of its last run.
-    costs: list[Cost] = field(default_factory=list)  # Empty if any run failed.
-    verdict: str = ""
+    judge: Callable[[], str]  # Of its last run: EXACT, DISCARDED, or WRONG and what is wrong.
+    role: Role = Role.PEER
+    first_run: Callable[[], Cost] | None = None  # Instead of `run`, for a warm-up that differs.
 
-    def median(self) -> Cost:
-        return Cost(
-            statistics.median(cost.wall_seconds for cost in self.costs),
-            statistics.median(cost.cpu_seconds for cost in self.costs),
-            statistics.median(cost.peak_mib for cost in self.costs),
-        )
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
 
 
 @dataclass(frozen=True)
 class Method:
-    scale: float
-    warm_ups: int
     trials: int
+    cap_seconds: float  # For one run of a peer.
+    slow_factor: float  # A peer whose warm-up takes this many times the best peer's has no trials.
+    over_the_cap: dict[str, str] = field(default_factory=dict)  # The task in which each peer was stopped.
 
     def hold(
-        self, task: str, contestants: Sequence[Contestant], reset: Callable[[], None] = lambda: None
-    ) -> None:
-        """They take turns, so that drift affects all. The result of each one's last trial is judged."""
-        for trial in range(1 - self.warm_ups, self.trials + 1):
-            for contestant in (unfinished for unfinished in contestants if not unfinished.verdict):
-                note(f"{task}: {contestant.name}, {f'trial {trial}' if trial > 0 else 'warm-up'}")
-                reset()
-                try:
+        self,
+        task: str,
+        contestants: Sequence[Contestant],
+        reset: Callable[[], None],
+        staged_mib: Callable[[], float] | None,
+    ) -> list[Entry]:
+        """They take turns, so that drift affects all. Warm-ups are judged, and so is waybill's last trial."""
+        pairs = [(contestant, Entry(contestant.name, contestant.role)) for contestant in contestants]
+
+        def attempt(contestant: Contestant, entry: Entry, trial: int) -> None:
+            reset()
+            try:
+                if trial == 0:
+                    with sampled(staged_mib or (lambda: 0), STAGE_SAMPLE_SECONDS) as staged:
+                        cost = (contestant.first_run or contestant.run)()
+                    entry.staged_mib = max(staged) if staged_mib else None
+                else:
                     cost = contestant.run()
-                except CommandFailed as failure:
-                    contestant.costs, contestant.verdict = [], f"FAILED: {failure}"
-                    continue
-                if trial > 0:
-                    contestant.costs.append(cost)
-                if trial == self.trials:
-                    contestant.verdict = contestant.judge()
+            except OverTheCap:
+                self.over_the_cap[entry.tool] = task
+                entry.costs, entry.verdict = [], f"stopped after {self.cap_seconds:g} s"
+            except CommandFailed as failure:
+                entry.costs, entry.verdict = [], f"FAILED: {failure}"
+            else:
+                if trial == 0 or (trial == self.trials and entry.role is Role.OURS):
+                    entry.verdict = contestant.judge()
+                earlier = entry.costs if trial > 1 else []
+                entry.costs = [] if entry.verdict.startswith(WRONG) else [*earlier, cost]
+            figures = "".join(
+                f"{last.wall_seconds:.2f} s, CPU {last.cpu_seconds:.2f} s, " for last in entry.costs[-1:]
+            )
+            note(
+                f"{task}: {entry.tool}, {f'trial {trial}' if trial else 'warm-up'}: {figures}{entry.verdict}"
+            )
 
+        for contestant, entry in pairs:
+            if entry.tool in self.over_the_cap:
+                entry.verdict = f"not run, since it was stopped on {self.over_the_cap[entry.tool]}"
+            else:
+                attempt(contestant, entry, 0)
+        peers = [entry for _, entry in pairs if entry.role is Role.PEER and entry.costs]
+        slow = [entry for entry in peers if self.is_slow(entry, peers)]
+        for trial in range(1, self.trials + 1):
+            for contestant, entry in pairs:
+                if entry.costs and entry not in slow:
+                    attempt(contestant, entry, trial)
+        return [entry for _, entry in pairs]
 
-def note(text: str) -> None:
-    print(text, file=sys.stderr)
-
-
-def report(results: Mapping[str, Sequence[Contestant]]) -> bool:
-    """Prints each task's contestants, of which waybill is the first. Returns whether it was always exact."""
-    print("| Task | Tool | Wall, s | Client CPU, s | Peak RSS, MiB | Wall and CPU over waybill's | Result |")
-    print("|---|---|--:|--:|--:|--:|---|")
-    for task, contestants in results.items():
-        ours = contestants[0]
-        for contestant in contestants:
-            figures = ["-"] * 4
-            if costs := contestant.costs:
-                figures[:3] = [
-                    median_and_range([cost.wall_seconds for cost in costs], 2),
-                    median_and_range([cost.cpu_seconds for cost in costs], 3),
-                    f"{contestant.median().peak_mib:.0f}",
-                ]
-            if costs and ours.costs and contestant is not ours:
-                theirs, base = contestant.median(), ours.median()
-                wall, cpu = theirs.wall_seconds / base.wall_seconds, theirs.cpu_seconds / base.cpu_seconds
-                figures[3] = f"{wall:.2f}, {cpu:.1f}"
-            print(f"| {' | '.join([task, contestant.name, *figures, contestant.verdict])} |")
-    print(flush=True)
-    return all(contestants[0].verdict == EXACT for contestants in results.values())
-
-
-def report_growth(task: str, rows: int, cost: Cost) -> None:
-    print(
-        f"- {task}, {rows:,} rows: waybill's peak RSS is {cost.peak_mib:.0f} MiB; "
-        f"wall {cost.wall_seconds:.1f} s, client CPU {cost.cpu_seconds:.2f} s",
-        flush=True,
-    )
+    def is_slow(self, entry: Entry, peers: Sequence[Entry]) -> bool:
+        """Never the fastest or the leanest, which are what the targets refer to."""
+        is_leanest = entry.cpu == min(peer.cpu for peer in peers)
+        return not is_leanest and entry.wall > self.slow_factor * min(peer.wall for peer in peers)

@@ -1,70 +1,45 @@
-"""SQL Server and MariaDB -> ClickHouse, beside connectorx and a plain read of the source."""
+"""SQL Server and MariaDB to ClickHouse, from a table with a primary key."""
 
-import sys
+from collections.abc import Iterator
 
-from bench.contest import EXACT, OURS, Contestant, report, report_growth
+from bench.contents import Contents
+from bench.contest import Contestant
 from bench.datasets import Dataset
-from bench.measure import Cost, measure
-from bench.plain_read import plain_read
-from bench.setting import GROWTH, Setting
-from tests.e2e.support.clickhouse import ClickHouse
+from bench.floors import plain_read
+from bench.results import DISCARDED, OURS, Role, Task
+from bench.setting import Setting
+from bench.staging import staging_gauge
+from bench.targets import Target, faster_or_at_the_floor, leanest
 from tests.e2e.support.database import Database
 
-
-def judge(origin: ClickHouse, target: ClickHouse, table: str) -> str:
-    """By ClickHouse's own hash of each row's text."""
-    query = f"SELECT count(), sum(cityHash64(toString(tuple(*)))) FROM {table}"
-    (sent,), (stored,) = origin.rows(query), target.rows(query)
-    return EXACT if stored == sent else f"WRONG: {stored[0]:,} of {sent[0]:,} rows, with another hash"
+FLOOR = "source's own read"
 
 
-def extract(setting: Setting, source: Database, table: str, target: ClickHouse) -> Cost:
-    return setting.waybill("copy", source, table, target)
+def contest(setting: Setting, source: Database, dataset: Dataset) -> None:
+    target, contents = setting.clickhouse_target, Contents(setting.clickhouse, dataset)
 
+    def judge() -> str:
+        return contents.judge(target)
 
-def reset(setting: Setting, dataset: Dataset, target: ClickHouse) -> None:
-    """Every tool gets the same table, which syncs its writes as those that waybill creates do."""
-    target.execute(
-        f"DROP TABLE IF EXISTS {dataset.name} SYNC",
-        f"CREATE TABLE {dataset.name} AS {setting.clickhouse.database}.{dataset.name} ENGINE = MergeTree "
-        f"ORDER BY {dataset.columns[0].name} SETTINGS fsync_after_insert = 1, fsync_part_directory = 1",
-    )
-
-
-def contest(setting: Setting, source: Database, dataset: Dataset, target: ClickHouse) -> list[Contestant]:
-    def judged() -> str:
-        return judge(setting.clickhouse, target, dataset.name)
-
-    peer = [sys.executable, "-m", "bench.arrow_peer", dataset.name]
     contestants = [
-        Contestant(OURS, lambda: extract(setting, source, dataset.name, target), judged),
-        Contestant("connectorx", lambda: measure(peer, {"SOURCE": source.url, "TARGET": target.url}), judged),
-        plain_read(source, dataset.name),
+        Contestant(OURS, lambda: setting.replace(source, dataset, target), judge, Role.OURS),
+        Contestant(FLOOR, lambda: plain_read(source, dataset), lambda: DISCARDED, Role.REFERENCE),
+        *setting.rivals(source.address, dataset, target.address, judge),
     ]
-    with setting.filled(source, dataset):
-        setting.method.hold(
-            f"{dataset.name} from {source.kind}", contestants, lambda: reset(setting, dataset, target)
+    name = f"{dataset.name} from {source.kind}"
+    with setting.filled(source, dataset), staging_gauge(target, dataset.name) as gauge:
+        setting.hold(
+            name, contestants, lambda: setting.reset(target, dataset), rows=dataset.rows, staged_mib=gauge
         )
-    return contestants
 
 
-def run(setting: Setting) -> bool:
-    sources = (setting.mssql, setting.mariadb)
-    results = {}
-    with setting.clickhouse.new_database() as target:
-        for dataset in map(Dataset.keyed, setting.datasets):
-            with setting.origin(dataset):
-                for source in sources:
-                    results[f"{dataset.name} from {source.kind}"] = contest(setting, source, dataset, target)
-        exact = report(results)
-        if not setting.grown:
-            return exact
-        larger = setting.grown.keyed().scaled(GROWTH)
-        with setting.origin(larger):
-            for source in sources:
-                reset(setting, larger, target)
-                with setting.filled(source, larger):
-                    cost = extract(setting, source, larger.name, target)
-                exact = exact and judge(setting.clickhouse, target, larger.name) == EXACT
-                report_growth(f"{larger.name} from {source.kind}", larger.rows, cost)
-    return exact
+def run(setting: Setting) -> None:
+    for dataset in map(Dataset.keyed, setting.datasets):
+        with setting.origin(dataset):
+            for source in (setting.mssql, setting.mariadb):
+                contest(setting, source, dataset)
+
+
+def targets(task: Task) -> Iterator[Target]:
+    yield faster_or_at_the_floor(task, 2, FLOOR)
+    yield from leanest(task)

@@ -1,49 +1,60 @@
-"""ClickHouse -> SQL Server, beside a TSV spool loaded by freebcp."""
+"""ClickHouse to SQL Server, end to end: every tool replaces the rows of a table."""
 
-from bench.contents import judge_stored, source_fingerprint
-from bench.contest import OURS, Contestant, report, report_growth
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.contents import Contents
+from bench.contest import Contestant
 from bench.datasets import Dataset
-from bench.freebcp import spool_and_load
+from bench.floors import replay
 from bench.measure import Cost
-from bench.setting import GROWTH, Setting, check_count
+from bench.relay import recorded
+from bench.results import OURS, Role, Task
+from bench.setting import Setting
+from bench.staging import staging_gauge
+from bench.targets import NEAR_THE_FLOOR, Target, against_peers, at_most, leanest
+
+FLOOR = "server's floor"
 
 
-def load(setting: Setting, dataset: Dataset) -> Cost:
-    return setting.waybill("copy", setting.clickhouse, dataset.name, setting.mssql, "--replace")
+def contest(setting: Setting, dataset: Dataset, recording: Path) -> None:
+    source, target = setting.clickhouse, setting.mssql
+    contents = Contents(source, dataset)
 
+    def judge() -> str:
+        return contents.judge(target)
 
-def contest(setting: Setting, dataset: Dataset) -> list[Contestant]:
-    clickhouse, mssql = setting.clickhouse, setting.mssql
-    mssql.execute(dataset.ddl_for("mssql"))
-    with setting.origin(dataset):
-        source = source_fingerprint(clickhouse, dataset)
+    def record() -> Cost:
+        with recorded(target.address, recording) as address:
+            return setting.replace(source, dataset, address)
 
-        def judge() -> str:
-            return judge_stored(mssql, dataset, source)
-
-        contestants = [
-            Contestant(OURS, lambda: load(setting, dataset), judge),
-            Contestant(
-                "spool and freebcp",
-                lambda: spool_and_load(clickhouse.address, dataset.name, mssql.address),
-                judge,
-            ),
-        ]
-        setting.method.hold(
-            dataset.name, contestants, lambda: mssql.execute(f"TRUNCATE TABLE {dataset.name}")
+    contestants = [
+        Contestant(OURS, lambda: setting.replace(source, dataset, target), judge, Role.OURS, record),
+        Contestant(FLOOR, lambda: replay(recording, target.address, dataset), judge, Role.REFERENCE),
+        *setting.rivals(source.address, dataset, target.address, judge),
+    ]
+    with staging_gauge(target, dataset.name) as gauge:
+        setting.hold(
+            dataset.name,
+            contestants,
+            lambda: setting.reset(target, dataset),
+            rows=dataset.rows,
+            staged_mib=gauge,
         )
-    mssql.execute(f"DROP TABLE {dataset.name}")
-    return contestants
 
 
-def run(setting: Setting) -> bool:
-    exact = report({dataset.name: contest(setting, dataset) for dataset in setting.datasets})
-    if setting.grown:
-        larger = setting.grown.scaled(GROWTH)
-        setting.mssql.execute(larger.ddl_for("mssql"))
-        with setting.origin(larger):
-            cost = load(setting, larger)
-        check_count(setting.mssql, larger.name, larger.rows)
-        setting.mssql.execute(f"DROP TABLE {larger.name}")
-        report_growth(larger.name, larger.rows, cost)
-    return exact
+def run(setting: Setting) -> None:
+    for dataset in setting.datasets:
+        with setting.origin(dataset), tempfile.TemporaryDirectory() as recording:
+            contest(setting, dataset, Path(recording))
+
+
+def targets(task: Task) -> Iterator[Target]:
+    ours, floor = task.ours.wall, task.entry(FLOOR).wall
+    yield at_most("waybill's time over the floor", ours / floor, NEAR_THE_FLOOR)
+    yield from against_peers(task, "The fastest peer's time over waybill's", "wall", 1)
+    if with_room := [peer for peer in task.peers if peer.wall >= 2 * floor]:
+        roomy = Task(task.benchmark, task.name, task.rows, [task.ours, *with_room])
+        yield from against_peers(roomy, "The same, among peers that take twice the floor", "wall", 2)
+    yield from leanest(task)

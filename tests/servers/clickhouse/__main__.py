@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from tests.servers.clickhouse.library import fetch_library
+from tests.servers.local import free_port
 
 HERE = Path(__file__).resolve().parent
 
@@ -42,6 +43,7 @@ def main() -> None:
     # The engine resolves some paths against the working directory.
     os.chdir(options.data)
     os.environ["CLICKHOUSE_HTTP_PORT"] = str(options.port)
+    os.environ["CLICKHOUSE_TCP_PORT"] = str(free_port(0))
     os.environ["CLICKHOUSE_TEST_PASSWORD"] = options.password
     # Python would handle Ctrl-C only once the engine returns, which it never does.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

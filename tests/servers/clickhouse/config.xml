@@ -8,9 +8,12 @@
   <zookeeper><implementation>testkeeper</implementation></zookeeper>
   <macros><shard>1</shard><replica>only</replica></macros>
 
-  <!-- For Distributed tables. The engine sees that the replica is itself, and opens no connection. -->
-  <tcp_port>9000</tcp_port>
+  <!-- For Distributed tables. The engine sees that the replica is itself, and opens no connection.
+       Only the benchmarks have it listen there, for tools that need the native protocol. -->
+  <tcp_port from_env="CLICKHOUSE_TCP_PORT"/>
   <remote_servers>
-    <this_server><shard><replica><host>127.0.0.1</host><port>9000</port></replica></shard></this_server>
+    <this_server>
+      <shard><replica><host>127.0.0.1</host><port from_env="CLICKHOUSE_TCP_PORT"/></replica></shard>
+    </this_server>
   </remote_servers>
 </clickhouse>

@@ -57,4 +57,4 @@ def apply(events: Sequence[CDCChange], key: str, target: ClickHouse, table: str)
         )
         if not receipt.passed:
             raise CommandFailed(str(receipt.metrics))
-    return Cost(time.monotonic() - started, time.process_time() - used, 0)
+    return Cost(time.monotonic() - started, time.process_time() - used)

@@ -1,0 +1,29 @@
+"""The benchmarks, with sizes that let all of them run in about 25 minutes on two cores."""
+
+from dataclasses import dataclass
+from types import ModuleType
+
+from bench import binlog, cdc, ceiling, commands, delay, extract, growth, load, small, tables
+from bench.datasets import DATASETS
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    module: ModuleType  # Has a docstring for the report, `run(setting)`, and perhaps `targets(task)`.
+    title: str
+    scale: float = 1
+    datasets: tuple[str, ...] = ()
+
+
+BENCHMARKS = {
+    "load": Benchmark(load, "ClickHouse to SQL Server", 0.5, tuple(DATASETS)),
+    "ceiling": Benchmark(ceiling, "The client's ceiling", 1, ("narrow", "skewed", "flights")),
+    "delay": Benchmark(delay, "With delay", 1, ("narrow",)),
+    "extract": Benchmark(extract, "Into ClickHouse", 0.5, ("narrow", "flights")),
+    "small": Benchmark(small, "Ten rows"),
+    "growth": Benchmark(growth, "Ten times the work"),
+    "tables": Benchmark(tables, "Many small tables", 0.5),
+    "commands": Benchmark(commands, "Run, plan and compare", 0.25, ("narrow",)),
+    "cdc": Benchmark(cdc, "SQL Server CDC", 0.05),
+    "binlog": Benchmark(binlog, "MariaDB's binlog", 0.25),
+}

@@ -1,0 +1,59 @@
+"""A TSV spool from curl, loaded by FreeTDS's freebcp into a stage, which is then published.
+
+Settings are from its manual: one batch, a table lock and large packets. Three more make its result right:
+- It sends an empty string as NULL, so the publication turns those back where the column is NOT NULL.
+- Babelfish garbles decimals that are sent in fewer than 17 bytes, so the stage has decimal(38).
+- Babelfish drops the last rows of a load without a DONE token, so rows of NULLs follow the real ones.
+"""
+
+import contextlib
+import re
+from dataclasses import replace
+
+from bench.datasets import Column
+from bench.floors import RawTds, download
+from bench.measure import Cost
+from bench.peers.job import Job
+from bench.peers.scripts import STAGE, publish
+
+PADDING_ROWS = 1000
+FREETDS_SETTINGS = """\
+[server]
+host = {host}
+port = {port}
+tds version = 7.4
+client charset = UTF-8
+encryption = off
+"""
+
+
+def staged(column: Column) -> Column:
+    return replace(column, nullable=True, mssql_type=re.sub(r"decimal\(\d+", "decimal(38", column.mssql_type))
+
+
+def published(column: Column) -> str:
+    is_text = column.mssql_type.startswith("nvarchar")
+    return f"COALESCE({column.name}, N'')" if is_text and not column.nullable else column.name
+
+
+def run(job: Job) -> Cost:
+    dataset, target, spool = job.dataset, job.target, job.folder / "spool.tsv"
+    (job.folder / "freetds.conf").write_text(FREETDS_SETTINGS.format(host=target.host, port=target.port))
+    # It knows no escapes, and reads an empty field as NULL.
+    formats = "&format_tsv_null_representation=&bool_true_representation=1&bool_false_representation=0"
+    spooled = download(
+        job.source, f"SELECT * FROM {dataset.name} FORMAT TabSeparatedRaw", str(spool), formats
+    )
+    with spool.open("a") as file:
+        file.write(("\t" * (len(dataset.columns) - 1) + "\n") * PADDING_ROWS)
+    command = ["freebcp", STAGE, "in", spool, "-c", "-b", 2**31 - 1, "-h", "TABLOCK", "-A", 16384]
+    command += ["-S", "server", "-D", target.database, "-U", target.user, "-P", target.password]
+    with contextlib.closing(RawTds(target)) as link:
+        link.execute(
+            replace(dataset, name=STAGE, columns=list(map(staged, dataset.columns))).ddl_for("mssql")
+        )
+        loaded = job.measure(command, {"FREETDSCONF": str(job.folder / "freetds.conf")})
+        values = ", ".join(map(published, dataset.columns))
+        return spooled.then(loaded).then(
+            publish(link, job, values, f" WHERE {dataset.columns[0].name} IS NOT NULL")
+        )
