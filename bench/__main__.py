@@ -80,11 +80,14 @@ def describe(servers: Servers, options: argparse.Namespace) -> list[str]:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
     mssql = servers.mssql
+    version = " ".join(
+        [mssql.version.splitlines()[0].strip(), *re.findall(r"\(Babelfish [\d.]+\)", mssql.version)]
+    )
     return [
         subprocess.check_output([waybill_binary(), "--version"], text=True).strip(),
         f"{processor[1] if processor else os.uname().machine}, {os.cpu_count()} cores, {memory:.0f} GiB",
         f"ClickHouse {servers.clickhouse.scalar('SELECT version()')} at {servers.clickhouse.address.host}",
-        f"{mssql.version.splitlines()[0].strip()} at {mssql.address.host}",
+        f"{version} at {mssql.address.host}",
         f"MariaDB {servers.mariadb.scalar('SELECT VERSION()')} at {servers.mariadb.address.host}",
         f"Trials after one warm-up: {options.trials}. Times are their median and range.",
     ]

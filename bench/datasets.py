@@ -1,5 +1,6 @@
 """The benchmarks' tables. Every value is a function of its row number, so runs are comparable."""
 
+import re
 import zipfile
 from dataclasses import dataclass, replace
 from importlib.metadata import distribution
@@ -20,6 +21,10 @@ class Column:
     expression: str  # In ClickHouse, over `number`.
     mssql_type: str
     nullable: bool = False
+
+    def with_longest_decimal(self) -> "Column":
+        """Babelfish garbles decimals that are sent in fewer than 17 bytes, as most drivers send them."""
+        return replace(self, mssql_type=re.sub(r"decimal\(\d+", "decimal(38", self.mssql_type))
 
     def definition(self, kind: str) -> str:
         type_name = self.mssql_type

@@ -1,4 +1,4 @@
-"""ClickHouse to SQL Server, end to end: every tool replaces the rows of a table."""
+"""End to end: every tool replaces the rows of a table."""
 
 import tempfile
 from collections.abc import Iterator

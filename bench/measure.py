@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -13,6 +14,8 @@ from pathlib import Path
 
 MIB = 2**20
 SAMPLE_SECONDS = 0.1
+# Colours, boxes, and the folders of a traceback's files.
+DECORATION = re.compile(r"\x1b\[[\d;]*m|[\u2500-\u257f^]|(?<=File \")\S*/")
 
 
 class CommandFailed(Exception):
@@ -105,7 +108,7 @@ def measure(
         if wall_seconds >= cap_seconds:
             raise OverTheCap
         if process.returncode != 0:
-            last_words = " ".join(log.read_text(errors="replace").split())[-400:]
+            last_words = " ".join(DECORATION.sub("", log.read_text(errors="replace")).split())[-300:]
             raise CommandFailed(f"{Path(command[0]).name} exited with {process.returncode}: {last_words}")
         return Cost(wall_seconds, usage.ru_utime + usage.ru_stime, int(peak.read_text()) / 1024, max(disk))
 

@@ -7,14 +7,12 @@ Settings are from its manual: one batch, a table lock and large packets. Three m
 """
 
 import contextlib
-import re
-from dataclasses import replace
 
 from bench.datasets import Column
 from bench.floors import RawTds, download
 from bench.measure import Cost
 from bench.peers.job import Job
-from bench.peers.scripts import STAGE, publish
+from bench.peers.scripts import STAGE, create_stage, publish
 
 PADDING_ROWS = 1000
 FREETDS_SETTINGS = """\
@@ -25,10 +23,6 @@ tds version = 7.4
 client charset = UTF-8
 encryption = off
 """
-
-
-def staged(column: Column) -> Column:
-    return replace(column, nullable=True, mssql_type=re.sub(r"decimal\(\d+", "decimal(38", column.mssql_type))
 
 
 def published(column: Column) -> str:
@@ -49,9 +43,7 @@ def run(job: Job) -> Cost:
     command = ["freebcp", STAGE, "in", spool, "-c", "-b", 2**31 - 1, "-h", "TABLOCK", "-A", 16384]
     command += ["-S", "server", "-D", target.database, "-U", target.user, "-P", target.password]
     with contextlib.closing(RawTds(target)) as link:
-        link.execute(
-            replace(dataset, name=STAGE, columns=list(map(staged, dataset.columns))).ddl_for("mssql")
-        )
+        create_stage(link, job)
         loaded = job.measure(command, {"FREETDSCONF": str(job.folder / "freetds.conf")})
         values = ", ".join(map(published, dataset.columns))
         return spooled.then(loaded).then(

@@ -11,7 +11,9 @@ DRIVER = "ODBC Driver 18 for SQL Server"
 def connection_string(server: Address) -> str:
     password = server.password.replace("}", "}}")
     login = f"Database={server.database};UID={server.user};PWD={{{password}}}"
-    return f"Server={server.host},{server.port};{login};Encrypt=no;TrustServerCertificate=yes"
+    # Without a packet size, mssql-python's bulk copy panics on Babelfish.
+    wire = "PacketSize=16384;Encrypt=no;TrustServerCertificate=yes"
+    return f"Server={server.host},{server.port};{login};{wire}"
 
 
 def register_driver(folder: Path) -> dict[str, str]:

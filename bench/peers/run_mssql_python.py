@@ -43,7 +43,14 @@ def main() -> None:
         def write(_: int) -> None:
             if (first := take()) is not None:
                 cursor = mssql_python.connect(os.environ["TARGET"], autocommit=True).cursor()
-                cursor.bulkcopy_arrow(stage, share(first), timeout=0, table_lock=True, keep_nulls=True)
+                cursor.bulkcopy_arrow(
+                    stage,
+                    share(first),
+                    column_mappings=first.schema.names,
+                    timeout=0,
+                    table_lock=True,
+                    keep_nulls=True,
+                )
 
         with ThreadPoolExecutor() as pool:
             list(pool.map(write, range(os.cpu_count() or 1)))

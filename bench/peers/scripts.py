@@ -14,10 +14,15 @@ STAGE = "stage"
 
 def mssql_python(job: Job) -> Cost:
     with contextlib.closing(RawTds(job.target)) as link:
-        link.execute(replace(job.dataset, name=STAGE).ddl_for("mssql"))
+        create_stage(link, job)
         command = [sys.executable, "-P", HERE / "run_mssql_python.py", job.dataset.name, STAGE]
         staged = job.measure(command, {"SOURCE": job.source.url, "TARGET": connection_string(job.target)})
         return staged.then(publish(link, job, "*"))
+
+
+def create_stage(link: RawTds, job: Job) -> None:
+    columns = [replace(column.with_longest_decimal(), nullable=True) for column in job.dataset.columns]
+    link.execute(replace(job.dataset, name=STAGE, columns=columns).ddl_for("mssql"))
 
 
 def publish(link: RawTds, job: Job, values: str, condition: str = "") -> Cost:

@@ -4,6 +4,7 @@ Settings are from docs.slingdata.io, "Environment Variables" and "Target Options
 the target instead of a temporary table, and no added column. It uses Microsoft's bcp if that is installed.
 """
 
+import json
 from dataclasses import replace
 
 from bench.measure import Cost
@@ -33,8 +34,8 @@ def run(job: Job) -> Cost:
     program.chmod(0o755)
     command = [program, "run", "--mode=truncate", "--src-conn=SOURCE", "--tgt-conn=TARGET"]
     command += [f"--src-stream={job.table_in(job.source)}", f"--tgt-object={job.table_in(job.target)}"]
-    command += [
-        '--src-options={"empty_as_null": false}',
-        '--tgt-options={"use_bulk": true, "batch_limit": 1000000}',
-    ]
+    options: dict[str, object] = {"use_bulk": True, "batch_limit": 1_000_000}
+    if job.target.scheme == "mssql":
+        options["isolation_level"] = "read_committed"  # Babelfish refuses its default, SERIALIZABLE.
+    command += ['--src-options={"empty_as_null": false}', f"--tgt-options={json.dumps(options)}"]
     return job.measure(command, {**SETTINGS, "SOURCE": url(job, job.source), "TARGET": url(job, job.target)})
