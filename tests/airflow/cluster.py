@@ -82,6 +82,7 @@ class Airflow:
         for name, *command in (("migrate", "db", "migrate"), ("parse", "dags", "reserialize")):
             assert self._spawn_airflow(name, *command).wait() == 0, self._output(name).read_text()
             del self._processes[name]
+            shutil.rmtree(self.folder / name)
         self._spawn_airflow("api", "api-server")
         self._spawn_airflow("scheduler", "scheduler", "--skip-serve-logs")
         self.start_workers()

@@ -16,6 +16,7 @@ from tests.e2e.conftest import (  # noqa: F401
     mssql,
     mssql_proxy,
     mssql_server,
+    waybill,
 )
 from tests.e2e.support.address import Address
 from tests.servers.local import DEFAULT_SERVERS

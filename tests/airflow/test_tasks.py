@@ -74,6 +74,13 @@ def test_killing_cancels_and_a_cleared_or_remade_run_loads_afresh(
     assert Journal(mssql).receipts() == [(1,), (2,)]
 
 
+def test_a_timeout_cancels(airflow, route, mssql, mssql_proxy):
+    mssql_proxy.pause_after(is_bulk)
+    assert DagRun(airflow, "timeout").finish() == "failed"
+    assert Journal(mssql).runs("state, is_closed") == [("failed", True)]
+    assert (mssql.column("SELECT n FROM t"), mssql.leftovers()) == ([0], [])
+
+
 def test_a_batch_is_mapped_and_one_window_is_cleared(airflow, route, clickhouse, mssql):
     clickhouse.execute(
         "CREATE TABLE events (n Int32, at DateTime('UTC')) ENGINE = MergeTree ORDER BY n",

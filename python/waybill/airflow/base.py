@@ -1,6 +1,7 @@
 """What the operators share: connections, the data interval, stopping, and asset events."""
 
 import abc
+import json
 import re
 import select
 from collections.abc import Iterable, Mapping
@@ -14,6 +15,7 @@ from waybill.errors import InterruptError, UsageError
 from waybill.options import FilePath
 from waybill.results import Json
 
+_CONNECTION_FIELDS = ("conn_type", "host", "port", "schema", "login", "password", "extra")
 _STDERR = 2
 
 
@@ -22,7 +24,9 @@ def variables_of(conn_ids: Mapping[str, str]) -> dict[str, str]:
     variables = {}
     for name, conn_id in conn_ids.items():
         stem = re.sub(r"[^A-Z0-9]", "_", name.upper())
-        variables[f"AIRFLOW_CONN_{stem}"] = Connection.get(conn_id).as_json()
+        connection = Connection.get(conn_id)
+        fields = {field: value for field in _CONNECTION_FIELDS if (value := getattr(connection, field))}
+        variables[f"AIRFLOW_CONN_{stem}"] = json.dumps(fields)
         # Otherwise a variable such as WAREHOUSE_HOST on the worker would outrank the connection.
         variables["_".join(["DPONE_CONN", *filter(None, stem.split("_")), "HOST"])] = ""
     return variables
@@ -58,13 +62,13 @@ class _TaskStop:
     held the other end of the task's standard error.
     """
 
-    def __init__(self) -> None:
-        self.killed = False
+    def __init__(self, task: "WaybillOperator") -> None:
+        self._task = task
 
     def is_set(self) -> bool:
         hang_ups = select.poll()
         hang_ups.register(_STDERR, select.POLLHUP)
-        return self.killed or bool(hang_ups.poll(0))
+        return self._task.killed or bool(hang_ups.poll(0))
 
 
 class WaybillOperator(BaseOperator):
@@ -75,7 +79,7 @@ class WaybillOperator(BaseOperator):
     def __init__(self, *, options: Mapping[str, Any] | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.options = options or {}
-        self._stop = _TaskStop()
+        self.killed = False
 
     @abc.abstractmethod
     def perform(self, context: Context) -> Json:
@@ -84,17 +88,17 @@ class WaybillOperator(BaseOperator):
     def execute(self, context: Context) -> Any:
         summary = self.perform(context)
         # A followed stream takes being stopped for success.
-        if self._stop.is_set():
+        if _TaskStop(self).is_set():
             raise InterruptError("the task was stopped")
         describe_events(context, self.outlets, summary)
         return summary
 
     def on_kill(self) -> None:
-        self._stop.killed = True
+        self.killed = True
 
     def arguments(self, variables: Mapping[str, str], **derived: object) -> dict[str, Any]:
         environment = {**variables, **self.options.get("env", {})}
-        return {**derived, **self.options, "env": environment, "stop": self._stop}
+        return {**derived, **self.options, "env": environment, "stop": _TaskStop(self)}
 
     def beside_dag(self, path: FilePath) -> Path:
         """A worker's current folder means nothing, so a relative path starts at the DAG's file."""

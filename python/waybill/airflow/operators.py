@@ -1,7 +1,7 @@
 """One operator for each command that publishes."""
 
 import abc
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -12,12 +12,6 @@ from waybill.airflow.base import WaybillOperator, data_interval, required_interv
 from waybill.airflow.run_id import run_id_of
 from waybill.options import Day, FilePath
 from waybill.results import Json, ListedLoad, LoadResult, Stream
-
-_SOURCE, _TARGET = "waybill_task_source", "waybill_task_target"
-
-
-def _route_variables(source_conn_id: str, target_conn_id: str) -> dict[str, str]:
-    return variables_of({_SOURCE: source_conn_id, _TARGET: target_conn_id})
 
 
 def _named_variables(conn_ids: Sequence[str]) -> dict[str, str]:
@@ -66,8 +60,8 @@ class LoadOperator(WaybillOperator):
         return {"run_id": result.run_id, "rows": result.rows, "targets": [t.target for t in result.tables]}
 
 
-class CopyOperator(LoadOperator):
-    """`waybill.copy`. With the option `window_column`, it replaces the data interval."""
+class RouteOperator(WaybillOperator):
+    """For the commands that take two connections and tables."""
 
     template_fields = ("source_conn_id", "table", "target_conn_id", "target_table", "options")
 
@@ -78,33 +72,42 @@ class CopyOperator(LoadOperator):
         table: str,
         target_conn_id: str,
         target_table: str | None = None,
-        options: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(options=options, **kwargs)
+        super().__init__(**kwargs)
         self.source_conn_id = source_conn_id
         self.table = table
         self.target_conn_id = target_conn_id
         self.target_table = target_table
+
+    def route(self, **derived: object) -> dict[str, Any]:
+        source, target = "waybill_task_source", "waybill_task_target"
+        variables = variables_of({source: self.source_conn_id, target: self.target_conn_id})
+        return self.arguments(
+            variables,
+            source=source,
+            table=self.table,
+            target=target,
+            target_table=self.target_table,
+            **derived,
+        )
+
+
+class CopyOperator(RouteOperator, LoadOperator):
+    """`waybill.copy`. With the option `window_column`, it replaces the data interval."""
 
     def call(self, context: Context) -> dict[str, Any]:
         window = {}
         if self.options.get("window_column") and not {"interval_start", "interval_end"} <= set(self.options):
             start, end = required_interval(context, "the options interval_start and interval_end")
             window = {"interval_start": start, "interval_end": end}
-        return self.arguments(
-            _route_variables(self.source_conn_id, self.target_conn_id),
-            table=self.table,
-            target_table=self.target_table,
-            run_id=run_id_of(context, self.retries or 0),
-            **window,
-        )
+        return self.route(run_id=run_id_of(context), **window)
 
     def load(self, **arguments: Any) -> LoadResult:
-        return waybill.copy(source=_SOURCE, target=_TARGET, **arguments)
+        return waybill.copy(**arguments)
 
     def list_loads(self, **arguments: Any) -> Sequence[ListedLoad]:
-        return waybill.list_copy(source=_SOURCE, target=_TARGET, **arguments)
+        return waybill.list_copy(**arguments)
 
 
 class RunOperator(LoadOperator):
@@ -118,10 +121,9 @@ class RunOperator(LoadOperator):
         manifest: FilePath,
         conn_ids: Sequence[str] = (),
         stream: bool = False,
-        options: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(options=options, **kwargs)
+        super().__init__(**kwargs)
         self.manifest = manifest
         self.conn_ids = conn_ids
         self.stream = stream
@@ -137,7 +139,7 @@ class RunOperator(LoadOperator):
             interval_end=end,
             # In a backfill each window has its own.
             execution_date=None if self.options.get("step") else context.get("logical_date"),
-            run_id=run_id_of(context, self.retries or 0),
+            run_id=run_id_of(context),
         )
 
     def load(self, **arguments: Any) -> LoadResult:
@@ -147,31 +149,11 @@ class RunOperator(LoadOperator):
         return waybill.list_run(self.beside_dag(self.manifest), **arguments)
 
 
-class ReplicateOperator(WaybillOperator):
+class ReplicateOperator(RouteOperator):
     """`waybill.replicate`. Every try goes on from the checkpoint, and ends once it has caught up."""
 
-    template_fields = CopyOperator.template_fields
-
-    def __init__(
-        self,
-        *,
-        source_conn_id: str,
-        table: str,
-        target_conn_id: str,
-        target_table: str | None = None,
-        options: Mapping[str, Any] | None = None,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(options=options, **kwargs)
-        self.source_conn_id = source_conn_id
-        self.table = table
-        self.target_conn_id = target_conn_id
-        self.target_table = target_table
-
     def perform(self, context: Context) -> Json:
-        arguments = self.arguments(_route_variables(self.source_conn_id, self.target_conn_id))
-        result = waybill.replicate(_SOURCE, self.table, _TARGET, self.target_table, **arguments)
-        return _summary_of_streams(result.tables)
+        return _summary_of_streams(waybill.replicate(**self.route()).tables)
 
 
 class RefreshOperator(WaybillOperator):
@@ -185,10 +167,9 @@ class RefreshOperator(WaybillOperator):
         project: FilePath,
         conn_ids: Sequence[str] = (),
         day: Day | None = None,
-        options: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(options=options, **kwargs)
+        super().__init__(**kwargs)
         self.project = project
         self.conn_ids = conn_ids
         self.day = day
@@ -198,9 +179,7 @@ class RefreshOperator(WaybillOperator):
         if first is None:
             start, end = required_interval(context, "day")
             first, last = start.date(), (end - timedelta.resolution).date()
-        arguments = self.arguments(
-            _named_variables(self.conn_ids), run_id=run_id_of(context, self.retries or 0)
-        )
+        arguments = self.arguments(_named_variables(self.conn_ids), run_id=run_id_of(context))
         result = waybill.refresh(self.beside_dag(self.project), first, last, **arguments)
         return {
             "run_id": result.run_id,

@@ -8,7 +8,7 @@ from airflow.sdk import Context
 _NAME_BYTES = 100
 
 
-def run_id_of(context: Context, retries: int) -> str:
+def run_id_of(context: Context) -> str:
     """It needs no stored state, so every worker arrives at the same."""
     task = context["ti"]
     identity = (
@@ -22,7 +22,7 @@ def run_id_of(context: Context, retries: int) -> str:
         # Retries leave `max_tries` alone, and clearing sets it to the tries so far plus `retries`. The latter
         # may have been lowered meanwhile. The DAG run's `clear_number` would also count other tasks.
         task.max_tries,
-        retries,
+        context["task"].retries,
         # A DAG run that is deleted and made again has the same name, and counts its tries from the start.
         (started := context["dag_run"].start_date) and started.timestamp(),
     )

@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from airflow.sdk import DAG, Asset, Context
+
 from waybill.airflow import CopyOperator, RefreshOperator, ReplicateOperator, RunOperator, map_loads
 
 ROUTE: dict[str, Any] = {"source_conn_id": "shop", "table": "t", "target_conn_id": "warehouse"}
@@ -25,6 +26,9 @@ with DAG("retried", default_args={"retries": 3, "retry_delay": timedelta(seconds
 
 with DAG("killed"):
     CopyOperator(task_id="copy", **ROUTE, options={"replace": True}, outlets=[Asset("killed")])
+
+with DAG("timeout"):
+    CopyOperator(task_id="copy", **ROUTE, options={"replace": True}, execution_timeout=timedelta(seconds=20))
 
 with DAG("batch"):
     map_loads(
