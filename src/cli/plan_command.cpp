@@ -33,10 +33,13 @@ Planned planLoad(LoadJob job, sets::Servers& servers, const Cancellation& cancel
   const auto source = servers.at(job.source).source(job.sourceOptions(), cancellation);
   const auto sink = servers.at(job.target).sink(job.sinkOptions(), cancellation);
   Problems problems;
-  std::optional<TargetTable> target;
-  if (collectFailure(problems, [&] { target = sink->inspect(); }))
-    collectFailure(problems, [&] { refuseCopyOntoItself(job, servers, cancellation); });
-  LoadPlan plan = admit(job, *source, *sink, target, problems);
+  const auto inspect = [&] {
+    std::optional<TargetTable> target;
+    if (collectFailure(problems, [&] { target = sink->inspect(); }))
+      collectFailure(problems, [&] { refuseCopyOntoItself(job, servers, cancellation); });
+    return target;
+  };
+  LoadPlan plan = admit(job, *source, *sink, inspect, problems);
   return {std::move(job), std::move(plan), std::move(problems), sink->serverVersion()};
 }
 

@@ -17,16 +17,25 @@ std::optional<TableInfo> findTable(HttpClient& client, const TableName& name,
       {"SELECT database, engine, toString(uuid), assumeNotNull((SELECT any(engine) FROM system.databases "
        "WHERE name = " +
            database +
-           ")), engine_full, sorting_key, partition_key, create_table_query, comment FROM system.tables "
+           ")), engine_full, sorting_key, partition_key, create_table_query, comment, "
+           "toString(ifNull(total_rows, 0)) FROM system.tables "
            "WHERE "
            "database = " +
            database + " AND name = {table:String}",
        {{"database", name.schema}, {"table", name.name}}},
-      9, cancellation);
+      10, cancellation);
   if (rows.empty()) return std::nullopt;
   const std::vector<std::string>& row = rows[0];
-  return TableInfo{{row[0], name.name},           row[1], row[2], row[3], row[4], row[5], row[6], row[7],
-                   MirrorMark::of(row[1], row[8])};
+  return TableInfo{{row[0], name.name},
+                   row[1],
+                   row[2],
+                   row[3],
+                   row[4],
+                   row[5],
+                   row[6],
+                   row[7],
+                   MirrorMark::of(row[1], row[8]),
+                   std::strtoull(row[9].c_str(), nullptr, 10)};
 }
 
 std::vector<TableName> listTables(HttpClient& client, const std::string& database,

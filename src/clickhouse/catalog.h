@@ -24,6 +24,7 @@ struct TableInfo {
   std::string partitionKey;
   std::string createStatement;
   std::optional<MirrorMark> mirror;
+  uint64_t estimatedRows = 0;
 };
 
 /// Nothing if there is no such table, or none that this user may see.

@@ -26,11 +26,7 @@ bool isPlainMergeTree(std::string_view engine) {
 class Source : public TableSource {
  public:
   Source(ClientPool& pool, SourceOptions options, const Cancellation& cancellation)
-      : pool_(pool),
-        loan_(pool.borrow()),
-        client_(*loan_),
-        options_(std::move(options)),
-        cancellation_(cancellation) {}
+      : pool_(pool), options_(std::move(options)), cancellation_(cancellation) {}
 
   std::optional<SourceTable> admit(Problems& problems) override {
     const bool ownQuery = !options_.query.empty();
@@ -38,7 +34,9 @@ class Source : public TableSource {
     const ReadingSettings reading =
         settingsForReading(profile, pool_.endpoint(), ownQuery, options_.wantsJson, problems);
     if (!reading.catalogIsWhole) return std::nullopt;
-    client_.addSettings(reading.changes);
+    // Only now, so that it is the connection that the profile was read on.
+    if (!client_) client_ = pool_.borrow();
+    client_->addSettings(reading.changes);
 
     if (ownQuery) {
       relation_.sql = asSubquery(options_.query);
@@ -46,7 +44,7 @@ class Source : public TableSource {
       return std::nullopt;
     }
     try {
-      relation_.columns = describeColumns(client_, relation_.sql, cancellation_);
+      relation_.columns = describeColumns(*client_, relation_.sql, cancellation_);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::Failed) throw;
       problems.add(fmt::format("the source cannot be read: {}{}", error.what(),
@@ -55,14 +53,16 @@ class Source : public TableSource {
                                    : "; the query starts on line 2"));
       return std::nullopt;
     }
-    return SourceTable{ownQuery ? "source.query" : relation_.table->name.describe(),
-                       "ClickHouse " + profile.serverVersion, relation_.columns,
-                       ownQuery ? TableDesign{} : designOf(*relation_.table, relation_.columns)};
+    return SourceTable{.name = ownQuery ? "source.query" : relation_.table->name.describe(),
+                       .serverVersion = "ClickHouse " + profile.serverVersion,
+                       .columns = relation_.columns,
+                       .design = ownQuery ? TableDesign{} : designOf(*relation_.table, relation_.columns),
+                       .estimatedRows = ownQuery ? 0 : relation_.table->estimatedRows};
   }
 
   std::unique_ptr<BatchStream> read(const ReadRequest& request, const Cancellation& cancellation) override {
     if (isReplica()) awaitReplica(cancellation);
-    return startSelect(client_, relation_, request, cancellation);
+    return startSelect(*client_, relation_, request, cancellation);
   }
 
  private:
@@ -70,10 +70,11 @@ class Source : public TableSource {
 
   /// False if there is no such table.
   bool admitTable(Problems& problems) {
-    relation_.table = findTable(client_, options_.table, cancellation_);
+    relation_.table = findTable(*client_, options_.table, cancellation_);
     if (!relation_.table) {
-      problems.add(fmt::format("{} has no table {}, or user {} may not see it", client_.endpoint().describe(),
-                               options_.table.describe(), client_.endpoint().user));
+      problems.add(fmt::format("{} has no table {}, or user {} may not see it",
+                               client_->endpoint().describe(), options_.table.describe(),
+                               client_->endpoint().user));
       return false;
     }
     const TableInfo& table = *relation_.table;
@@ -100,12 +101,12 @@ class Source : public TableSource {
                                name, table.databaseEngine, kUseQuery));
     }
     try {
-      if (hasRowPolicy(client_, relation_.sql, cancellation_)) {
+      if (hasRowPolicy(*client_, relation_.sql, cancellation_)) {
         problems.add(
             fmt::format("a row policy hides rows of source {} from user {}; to load what this user sees, {}",
-                        name, client_.endpoint().user, kUseQuery));
+                        name, client_->endpoint().user, kUseQuery));
       }
-      if (isReplica() && !replicaDelay(client_, table.name, cancellation_)) problems.add(replicaIsCutOff());
+      if (isReplica() && !replicaDelay(*client_, table.name, cancellation_)) problems.add(replicaIsCutOff());
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::Failed) throw;
       problems.add(fmt::format("source {} cannot be checked: {}", name, error.what()));
@@ -123,7 +124,7 @@ class Source : public TableSource {
   /// Waits until the replica has every insert that it knew of when we came.
   void awaitReplica(const Cancellation& cancellation) {
     for (std::chrono::seconds waited{0}; waited <= kReplicaPatience; ++waited) {
-      const std::optional<uint64_t> delay = replicaDelay(client_, relation_.table->name, cancellation);
+      const std::optional<uint64_t> delay = replicaDelay(*client_, relation_.table->name, cancellation);
       if (!delay) break;
       if (*delay == 0 || *delay < static_cast<uint64_t>(waited.count())) return;
       cancellation.sleepFor(std::chrono::seconds(1));
@@ -132,8 +133,7 @@ class Source : public TableSource {
   }
 
   ClientPool& pool_;
-  const ClientPool::Loan loan_;
-  HttpClient& client_;
+  ClientPool::Loan client_;
   SourceOptions options_;
   const Cancellation& cancellation_;
   Relation relation_;

@@ -27,6 +27,11 @@ class IdlePool {
     idle_.push_back({std::move(connection), Clock::now()});
   }
 
+  size_t size() {
+    const std::lock_guard lock(mutex_);
+    return idle_.size();
+  }
+
   /// For when one connection is found lost, since the others have probably shared its fate.
   void clear() {
     const std::lock_guard lock(mutex_);

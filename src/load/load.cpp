@@ -1,5 +1,7 @@
 #include "load/load.h"
 
+#include <algorithm>
+
 #include "load/claims.h"
 #include "load/gates.h"
 #include "load/publisher.h"
@@ -57,6 +59,7 @@ class Load {
     collectFailure(problems, [&] {
       report_.target = sink_.resolveName().describe();
       report_.targetVersion = sink_.serverVersion();
+      sink_.expectRun(0);
       journal_ = sink_.openJournal();
     });
     const std::optional<LoadPlan> plan = claimOrAdmit(problems);
@@ -98,8 +101,15 @@ class Load {
     // A rival's publication could keep us from even reading the table's catalog entry.
     if (claims && claims->metRival()) problems.throwIfAny();
 
-    if (claims) collectFailure(problems, [&] { target_ = sink_.inspect(); });
-    LoadPlan plan = admit(job_, source_, sink_, target_, problems);
+    const auto inspect = [&] {
+      if (claims) collectFailure(problems, [&] { target_ = sink_.inspect(); });
+      return target_;
+    };
+    const auto expect = [this, isReachable = problems.empty()](const SourceTable& source,
+                                                               const Budget& budget) {
+      if (isReachable) sink_.expectRun(expectedWorkers(source.estimatedRows, budget));
+    };
+    LoadPlan plan = admit(job_, source_, sink_, inspect, problems, expect);
     problems.throwIfAny();
     while (true) {
       if (const std::optional<RunRecord> record = claims->begin()) {
@@ -108,6 +118,12 @@ class Load {
       }
       if (inherit(claims->recover())) return std::nullopt;
     }
+  }
+
+  /// None where a window or the other tables of a set may leave no use for them.
+  uint32_t expectedWorkers(uint64_t rows, const Budget& budget) const {
+    if (job_.window || observer_.claimWorker || rows <= job_.limits.maxRows) return 0;
+    return std::min<uint64_t>(budget.workers, (rows - 1) / job_.limits.maxRows + 1);
   }
 
   /// True if there is no need to read the source.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 #include <set>
 
 #include "core/number_text.h"
@@ -95,6 +96,10 @@ void checkTargetState(const LoadJob& job, StagedSink& sink, LoadPlan& plan, Prob
   }
 }
 
+void addAll(Problems& problems, const Problems& more) {
+  for (const std::string& message : more.messages()) problems.add(message, more.kind());
+}
+
 }  // namespace
 
 size_t LoadPlan::positionOf(const std::string& targetName) const {
@@ -113,12 +118,21 @@ bool collectFailure(Problems& problems, const std::function<void()>& step) {
   }
 }
 
-LoadPlan admit(const LoadJob& job, TableSource& source, StagedSink& sink, std::optional<TargetTable> target,
-               Problems& problems) {
-  LoadPlan plan{.target = std::move(target),
-                .budget = fitBudget(job.limits, problems),
+LoadPlan admit(const LoadJob& job, TableSource& source, StagedSink& sink,
+               const std::function<std::optional<TargetTable>()>& inspect, Problems& problems,
+               const OnSource& onSource) {
+  Problems ofSource;
+  LoadPlan plan{.budget = fitBudget(job.limits, ofSource),
                 .hashes = job.verification == Verification::Content};
-  collectFailure(problems, [&] { plan.source = source.admit(problems); });
+  std::future<void> asked = std::async(std::launch::async, [&] {
+    collectFailure(ofSource, [&] { plan.source = source.admit(ofSource); });
+    if (onSource && plan.source && ofSource.empty()) onSource(*plan.source, plan.budget);
+  });
+  plan.target = inspect();
+  Problems ofState;
+  if (plan.target) collectFailure(ofState, [&] { checkTargetState(job, sink, plan, ofState); });
+  asked.get();
+  addAll(problems, ofSource);
 
   std::vector<SelectedColumn> selected;
   if (plan.source)
@@ -134,7 +148,7 @@ LoadPlan admit(const LoadJob& job, TableSource& source, StagedSink& sink, std::o
     planColumns(job, selected, plan, problems);
     if (plan.windowColumn) checkWindow(job, plan.columns[*plan.windowColumn], problems);
     if (!requests.empty()) planGates(job, requests, plan, problems);
-    checkTargetState(job, sink, plan, problems);
+    addAll(problems, ofState);
   });
   return plan;
 }

@@ -40,10 +40,14 @@ struct LoadPlan {
 /// Runs `step`, and turns its failure into a problem. False if it failed. Cancellation passes through.
 bool collectFailure(Problems& problems, const std::function<void()>& step);
 
-/// Checks everything that can be known before reading a row, and writes nothing.
-/// `target` is what `sink.inspect()` gave, or nothing if that failed.
-LoadPlan admit(const LoadJob& job, TableSource& source, StagedSink& sink, std::optional<TargetTable> target,
-               Problems& problems);
+using OnSource = std::function<void(const SourceTable&, const Budget&)>;
+
+/// Checks everything that can be known before reading a row, and writes nothing. The source is asked on
+/// another thread, which then calls `onSource`, while this one calls `inspect`: that gives what
+/// `sink.inspect()` does, or nothing if that failed.
+LoadPlan admit(const LoadJob& job, TableSource& source, StagedSink& sink,
+               const std::function<std::optional<TargetTable>()>& inspect, Problems& problems,
+               const OnSource& onSource = {});
 
 /// What the job replaces, known without asking a server.
 Scope scopeOf(const LoadJob& job);

@@ -15,6 +15,9 @@ struct RunContext {
   OwnedRun& run;
   PhaseClock& clock;
   LoadObserver& observer;
+  bool isWorker = false;  ///< Its sessions come from StagedSink::connectWorker.
+
+  RunContext forWorkers() const { return {job, sink, run, clock, observer, true}; }
 
   void noteRetry(std::string_view what, const Error& error) const {
     observer.note(fmt::format("retrying {}: {}", what, error.what()));
@@ -28,7 +31,10 @@ struct RunContext {
                    std::string_view what, Use use) const {
     const auto attempt = [&](uint32_t number) {
       try {
-        if (!session) session = sink.connect(run.claimed(), cancellation);
+        if (!session) {
+          session = isWorker ? sink.connectWorker(run.claimed(), cancellation)
+                             : sink.connect(run.claimed(), cancellation);
+        }
         return use(*session, number);
       } catch (...) {
         session.reset();

@@ -34,6 +34,11 @@ uint32_t StageWorkers::recruit(ThreadGroup& threads) {
   return writers_;
 }
 
+void StageWorkers::submit(ChunkPool::Loan chunk, bool isLast) {
+  if (!isLast) hasSeveralChunks_ = true;
+  chunks_.push(std::move(chunk));
+}
+
 void StageWorkers::write(uint32_t writer) {
   std::unique_ptr<SinkSession> session;
   std::optional<Stage> stage;
@@ -70,7 +75,7 @@ uint32_t StageWorkers::store(std::unique_ptr<SinkSession>& session, uint32_t wri
   const bool isNewSession = session == nullptr;
   uint32_t sentBy = 0;
   bool stored = false;
-  context_.withSession(
+  sessions().withSession(
       session, cancellation_, fmt::format("chunk {}", chunk.ordinal),
       [&](SinkSession& target, uint32_t attempt) {
         if (isNewSession || attempt > 1) target.becomeWriter(writer);
@@ -109,7 +114,7 @@ void StageWorkers::verifyClosed(std::unique_ptr<SinkSession> session) {
 
 void StageWorkers::verifyOne(std::unique_ptr<SinkSession>& session, const Stage& stage) {
   const ChunkPool::Loan room = pool_.reserveReadBack(plan_.hashes ? stage.largestRow : 0, cancellation_);
-  verifyWithRetries(context_, session, cancellation_, plan_.targetPlan, stage.number, stage.digest,
+  verifyWithRetries(sessions(), session, cancellation_, plan_.targetPlan, stage.number, stage.digest,
                     plan_.hashes);
 }
 

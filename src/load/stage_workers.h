@@ -27,7 +27,8 @@ class StageWorkers {
   /// number of writers so far. They end when all is stored and verified. Call it before `endOfChunks`.
   uint32_t recruit(ThreadGroup& threads);
 
-  void submit(ChunkPool::Loan chunk) { chunks_.push(std::move(chunk)); }
+  /// `isLast` once the source has ended.
+  void submit(ChunkPool::Loan chunk, bool isLast);
   void endOfChunks() { chunks_.close(); }
 
   /// By ordinal.
@@ -42,6 +43,8 @@ class StageWorkers {
     Digest digest;
   };
 
+  /// A load of one chunk needs no session besides the one that will publish it.
+  RunContext sessions() const { return hasSeveralChunks_ ? context_.forWorkers() : context_; }
   void write(uint32_t writer);
   /// Gives the attempt that stored the chunk.
   uint32_t store(std::unique_ptr<SinkSession>& session, uint32_t writer, Stage& stage, const Chunk& chunk);
@@ -58,6 +61,7 @@ class StageWorkers {
   BoundedQueue<Stage> closed_;
   std::atomic<uint32_t> nextStage_{0};
   std::atomic<int64_t> spareStages_;
+  std::atomic<bool> hasSeveralChunks_{false};
   uint32_t writers_ = 0;
   std::atomic<uint32_t> writing_{0};
   std::mutex mutex_;

@@ -45,6 +45,7 @@ class Extraction {
       span_.emplace(context_.clock, Phase::Extract);
     }
     span_.reset();
+    sourceHasEnded_ = true;
     chunker_.finish();
     workers_.endOfChunks();
     return {stream_->countedRows(), chunker_.latest()};
@@ -55,7 +56,7 @@ class Extraction {
  private:
   void submit(ChunkPool::Loan chunk) {
     workers_.recruit(threads_);
-    workers_.submit(std::move(chunk));
+    workers_.submit(std::move(chunk), sourceHasEnded_);
   }
 
   ChunkPool::Loan borrow(size_t bytes) {
@@ -79,6 +80,7 @@ class Extraction {
   Chunker chunker_;
   std::unique_ptr<BatchStream> stream_;
   std::optional<PhaseClock::Span> span_;
+  bool sourceHasEnded_ = false;
 };
 
 }  // namespace

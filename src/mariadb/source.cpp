@@ -48,7 +48,12 @@ class Source : public TableSource {
       problems.add(fmt::format("source {} cannot be read: {}", name(), error.what()));
       return std::nullopt;
     }
-    return SourceTable{name(), session->facts().version, columns(*session), design(), notes()};
+    return SourceTable{.name = name(),
+                       .serverVersion = session->facts().version,
+                       .columns = columns(*session),
+                       .design = design(),
+                       .notes = notes(),
+                       .estimatedRows = table_.estimatedRows};
   }
 
   std::unique_ptr<BatchStream> read(const ReadRequest& request, const Cancellation& cancellation) override {

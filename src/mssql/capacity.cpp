@@ -1,5 +1,7 @@
 #include "mssql/capacity.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -13,19 +15,27 @@ namespace {
 constexpr uint64_t kPageBytes = 8192;
 enum FileType : int { kData = 0, kLog = 1 };
 
-/// Free bytes on the volume of each file. Empty if the login may not ask, or the server has no volumes.
-std::map<int64_t, uint64_t> readVolumes(Link& link) {
-  std::map<int64_t, uint64_t> volumes;
+// Without NOLOCK the second statement would wait for any stage that is being created or dropped.
+constexpr std::string_view kFilesAndStages =
+    "SELECT file_id, type, size, max_size, growth, FILEPROPERTY(name, 'SpaceUsed') AS used FROM "
+    "sys.database_files; IF @p2 IS NOT NULL SELECT SUM(a.total_pages) AS pages FROM sys.tables t WITH "
+    "(NOLOCK) JOIN sys.partitions p WITH (NOLOCK) ON p.object_id = t.object_id JOIN sys.allocation_units a "
+    "WITH (NOLOCK) ON a.container_id = p.partition_id WHERE t.schema_id = SCHEMA_ID(@p1) AND t.name LIKE @p2";
+
+constexpr std::string_view kVolumes =
+    "SELECT f.file_id, v.available_bytes FROM sys.database_files f CROSS APPLY "
+    "sys.dm_os_volume_stats(DB_ID(), f.file_id) v";
+
+/// Ends with the volume of each file: none if the login may not ask, or the server has no volumes.
+Results readSpace(Link& link, const Parameters& parameters) {
   try {
-    for (const TextRow& row :
-         link.query("SELECT f.file_id, v.available_bytes FROM sys.database_files f CROSS "
-                    "APPLY sys.dm_os_volume_stats(DB_ID(), f.file_id) v")) {
-      if (!row.isNull("available_bytes")) volumes[row.number("file_id")] = row.number("available_bytes");
-    }
+    return link.queryAll(fmt::format("{}; {}", kFilesAndStages, kVolumes), parameters);
   } catch (const tds::ServerError& error) {
     if (error.kind() != ErrorKind::Failed || !link.connection().isOpen()) throw;
   }
-  return volumes;
+  Results results = link.queryAll(kFilesAndStages, parameters);
+  results.emplace_back();
+  return results;
 }
 
 /// Unused space inside the files of one type, and what they may grow by. Nothing if that has no known end.
@@ -58,15 +68,12 @@ std::optional<uint64_t> freeBytes(const std::vector<TextRow>& files,
 Capacity readCapacity(Link& link, const DatabaseInfo& database, const std::string& runKey) {
   Capacity capacity;
   if (database.dialect == Dialect::Babelfish) return capacity;
-  // Without NOLOCK the second statement would wait for any stage that is being created or dropped.
-  const Results results = link.queryAll(
-      "SELECT file_id, type, size, max_size, growth, FILEPROPERTY(name, 'SpaceUsed') AS used FROM "
-      "sys.database_files; IF @p2 IS NOT NULL SELECT SUM(a.total_pages) AS pages FROM sys.tables t WITH "
-      "(NOLOCK) JOIN sys.partitions p WITH (NOLOCK) ON p.object_id = t.object_id JOIN sys.allocation_units a "
-      "WITH (NOLOCK) ON a.container_id = p.partition_id WHERE t.schema_id = SCHEMA_ID(@p1) AND t.name LIKE "
-      "@p2",
-      {text(kOwnSchema), runKey.empty() ? text(std::nullopt) : text(stagePattern(runKey))});
-  const std::map<int64_t, uint64_t> volumes = readVolumes(link);
+  const Results results =
+      readSpace(link, {text(kOwnSchema), runKey.empty() ? text(std::nullopt) : text(stagePattern(runKey))});
+  std::map<int64_t, uint64_t> volumes;
+  for (const TextRow& row : results.at(results.size() - 1)) {
+    if (!row.isNull("available_bytes")) volumes[row.number("file_id")] = row.number("available_bytes");
+  }
   capacity.freeDataBytes = freeBytes(results.at(0), volumes, kData, false);
   capacity.freeLogBytes = freeBytes(results[0], volumes, kLog, database.simpleRecovery);
   if (!runKey.empty()) capacity.stageBytes = results.at(1).at(0).number("pages") * kPageBytes;

@@ -1,13 +1,12 @@
 #include "mssql/journal.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
 #include "core/error.h"
 #include "mssql/journal_tables.h"
 #include "mssql/sql.h"
+#include "mssql/stages.h"
 #include "ports/table_journal.h"
 
 namespace waybill::mssql {
@@ -24,84 +23,83 @@ constexpr int kRefusalsPerSession = 2;
 
 class SqlServerJournal : public TableJournal {
  public:
-  SqlServerJournal(LinkPool& pool, TableName target, milliseconds lockTimeout,
+  SqlServerJournal(LinkPool& pool, std::shared_ptr<MainLink> main, TableName target, milliseconds lockTimeout,
                    const Cancellation& cancellation)
       : TableJournal(std::move(target)),
         pool_(pool),
+        main_(std::move(main)),
         lockTimeout_(lockTimeout),
         cancellation_(&cancellation) {}
 
-  ~SqlServerJournal() override { pool_.put(std::move(link_)); }
+  ~SqlServerJournal() override {
+    pool_.put(std::move(link_));
+    pool_.put(std::move(claimant_));
+  }
   SqlServerJournal(const SqlServerJournal&) = delete;
   SqlServerJournal& operator=(const SqlServerJournal&) = delete;
 
   bool exists() override {
-    return pool_.holds("the journal exists", [this] { return journalTablesExist(link()); });
+    return pool_.holds("the journal exists", [this] { return ask(journalTablesExist); });
   }
 
   void create() override {
-    if (exists()) return;
-    try {
-      createJournalTables(link());
-    } catch (const Error&) {
-      link_.reset();  // Its transaction may still be open.
-      throw;
-    }
+    if (!exists()) main_->use(*cancellation_, createJournalTables);
   }
 
   void lockClaims() override {
-    link().lock(tableLockName("claim", target()), LockOwner::Session, lockTimeout_,
-                "another run of this table");
+    pool_.put(std::move(claimant_));
+    claimant_ = main_->take(*cancellation_);
+    claimant_->lock(tableLockName("claim", target()), LockOwner::Session, lockTimeout_,
+                    "another run of this table");
   }
 
-  void unlockClaims() override { link().unlock(tableLockName("claim", target())); }
+  void unlockClaims() override {
+    if (!claimant_) return;
+    claimant_->unlock(tableLockName("claim", target()));
+    main_->put(std::move(claimant_));
+  }
 
   std::optional<std::string> evidence(const std::string& runKey) override {
-    const std::vector<TextRow> rows =
-        link().query("SELECT evidence FROM waybill.runs WHERE run_key = @p1", {text(runKey)});
+    const std::vector<TextRow> rows = ask([&](Link& server) {
+      return server.query("SELECT evidence FROM waybill.runs WHERE run_key = @p1", {text(runKey)});
+    });
     return rows.empty() ? std::nullopt : rows[0].first();
   }
 
   void dropStages(const std::string& runKey) override {
-    Link& server = link();
-    std::string statements;
-    for (const TextRow& row : server.query("SELECT CAST(name AS nvarchar(128)) AS name FROM sys.tables WITH "
-                                           "(NOLOCK) WHERE schema_id = SCHEMA_ID(@p1) AND name LIKE @p2",
-                                           {text(kOwnSchema), text(stagePattern(runKey))})) {
-      appendItem(statements,
-                 "DROP TABLE IF EXISTS " + quoteTable({std::string(kOwnSchema), row.text("name")}), "; ");
-    }
-    if (!statements.empty()) server.executeWithin(kDropWait, statements);
+    use([&](Link& server) { mssql::dropStages(server, runKey, kDropWait); });
   }
 
   void prune(std::chrono::hours age) override {
-    link().execute(
-        "DELETE FROM waybill.runs WHERE target_schema = @p1 AND target_table = @p2 AND is_closed = 1 AND "
-        "started_at < DATEADD(hour, @p3, SYSUTCDATETIME())",
-        {text(target().schema), text(target().name), integer(-static_cast<int32_t>(age.count()))});
+    use([&](Link& server) { pruneRuns(server, target(), age); });
   }
 
   void setCancellation(const Cancellation& cancellation) override {
     cancellation_ = &cancellation;
     spare_.reset();
     if (link_) link_->connection().setCancellation(cancellation);
+    if (claimant_) claimant_->connection().setCancellation(cancellation);
   }
 
  private:
   std::vector<TextRow> selectRuns(const TextRow& values, size_t limit) override {
-    return mssql::selectRuns(link(), values, limit);
+    return ask([&](Link& server) { return mssql::selectRuns(server, values, limit); });
   }
   std::vector<TextRow> selectReceipts(const TextRow& values) override {
-    return mssql::selectReceipts(link(), values);
+    return ask([&](Link& server) { return mssql::selectReceipts(server, values); });
   }
-  void insertRun(const TextRow& row) override { mssql::insertRun(link(), row); }
+  void insertRun(const TextRow& row) override {
+    use([&](Link& server) { mssql::insertRun(server, row); });
+  }
 
   bool updateRun(const RunRecord& run, const TextRow& values, std::span<const RunState> states) override {
-    if (!updateFenced(link(), run, values, states)) return false;
+    const auto update = [&](Link& server) { return updateFenced(server, run, values, states); };
+    // A heartbeat or a takeover must find out if the connection that shows our presence is lost.
+    if (!(states.empty() ? update(link()) : ask(update))) return false;
     // Nobody asks for the owner of a closed run.
     if (std::ranges::count(values.cells(), TextRow::Cell("is_closed", "1")) == 0) return true;
     for (const std::string& lock : presence_) {
-      if (lock.find(run.key) != std::string::npos) link_->unlockLater(lock);
+      if (link_ && lock.find(run.key) != std::string::npos) link_->unlockLater(lock);
     }
     return true;
   }
@@ -114,9 +112,38 @@ class SqlServerJournal : public TableJournal {
     presence_.insert(lock);
   }
 
+  /// Statements under the lock on claims stay on the connection that holds it.
+  void use(const std::function<void(Link&)>& work) {
+    if (claimant_ && !claimant_->connection().isOpen()) pool_.put(std::move(claimant_));
+    const bool owns = !presence_.empty() || !lostPresence_.empty();
+    if (owns && (!link_ || lossesWhenChecked_ != pool_.losses())) checkLink();
+    if (claimant_) return work(*claimant_);
+    if (link_ && !main_->isReady()) return work(link());
+    main_->use(*cancellation_, work);
+  }
+
+  template <class Question>
+  std::invoke_result_t<Question, Link&> ask(Question question) {
+    std::invoke_result_t<Question, Link&> answer{};
+    use([&](Link& server) { answer = question(server); });
+    return answer;
+  }
+
+  /// When another connection was lost, ours may be too, and with it our presence.
+  void checkLink() {
+    try {
+      if (link_ && link_->connection().isOpen()) link_->execute("SELECT 1");
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::Transient) throw;
+    }
+    link();
+    lossesWhenChecked_ = pool_.losses();
+  }
+
   Link& link() {
     if (link_ && link_->connection().isOpen()) return *link_;
     pool_.put(std::move(link_));
+    lossesWhenChecked_ = pool_.losses();
     link_ = pool_.take(lockTimeout_, *cancellation_);
     spare_.reset();
     refusals_ = 0;
@@ -150,9 +177,12 @@ class SqlServerJournal : public TableJournal {
   }
 
   LinkPool& pool_;
+  const std::shared_ptr<MainLink> main_;
   const milliseconds lockTimeout_;
   const Cancellation* cancellation_;
+  std::unique_ptr<Link> claimant_;  ///< From `lockClaims` to `unlockClaims`.
   std::unique_ptr<Link> link_;
+  uint64_t lossesWhenChecked_ = 0;
   std::optional<Link> spare_;
   int refusals_ = 0;
   std::set<std::string> presence_;      ///< The locks that `link_` holds.
@@ -162,8 +192,9 @@ class SqlServerJournal : public TableJournal {
 }  // namespace
 
 std::unique_ptr<Journal> makeJournal(LinkPool& pool, const TableName& target, milliseconds lockTimeout,
-                                     const Cancellation& cancellation) {
-  return std::make_unique<SqlServerJournal>(pool, target, lockTimeout, cancellation);
+                                     const Cancellation& cancellation, std::shared_ptr<MainLink> main) {
+  if (!main) main = std::make_shared<MainLink>(pool, lockTimeout);
+  return std::make_unique<SqlServerJournal>(pool, std::move(main), target, lockTimeout, cancellation);
 }
 
 }  // namespace waybill::mssql

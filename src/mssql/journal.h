@@ -3,14 +3,16 @@
 #include <memory>
 
 #include "core/table_name.h"
-#include "mssql/link_pool.h"
+#include "mssql/main_link.h"
 #include "ports/journal.h"
 
 namespace waybill::mssql {
 
-/// Has a connection of its own, which runs only short statements. So the server notices at once when
-/// the process dies, and frees the lock that shows it as a run's owner.
+/// Has a connection of its own for the lock that shows this process as a run's owner, and for heartbeats. It
+/// runs only short statements, so the server notices at once when the process dies. The rest goes through
+/// `main`, if that is given and free.
 std::unique_ptr<Journal> makeJournal(LinkPool& pool, const TableName& target,
-                                     std::chrono::milliseconds lockTimeout, const Cancellation& cancellation);
+                                     std::chrono::milliseconds lockTimeout, const Cancellation& cancellation,
+                                     std::shared_ptr<MainLink> main = nullptr);
 
 }  // namespace waybill::mssql

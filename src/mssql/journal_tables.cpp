@@ -18,8 +18,8 @@ constexpr std::string_view kCommonDefinitions =
     "window_column nvarchar(128) NULL, window_start nvarchar(40) NULL, window_end nvarchar(40) NULL, "
     "time_zone nvarchar(100) NOT NULL";
 constexpr std::string_view kCommonColumns =
-    "run_key, format_version, target_schema, target_table, run_id, job, window_column, window_start, "
-    "window_end, time_zone";
+    "[run_key], [format_version], [target_schema], [target_table], [run_id], [job], [window_column], "
+    "[window_start], [window_end], [time_zone]";
 constexpr auto kNumberColumns =
     std::to_array<std::string_view>({"format_version", "fence", "lease_ms", "retries", "is_closed",
                                      "row_count", "removed_rows", "digest_version"});
@@ -35,11 +35,11 @@ std::string bindCell(const TextRow::Cell& cell, Parameters& parameters) {
   return fmt::format("@p{}", parameters.size());
 }
 
-/// `a = @p1`, and so on.
+/// `[a] = @p1`, and so on.
 std::string equations(const TextRow& values, std::string_view separator, Parameters& parameters) {
   std::string list;
   for (const TextRow::Cell& cell : values.cells())
-    appendItem(list, cell.first + " = " + bindCell(cell, parameters), separator);
+    appendItem(list, quoteName(cell.first) + " = " + bindCell(cell, parameters), separator);
   return list;
 }
 
@@ -50,7 +50,7 @@ void insertRow(Link& link, std::string_view table, const TextRow& row, std::stri
   std::string values;
   Parameters parameters;
   for (const TextRow::Cell& cell : row.cells()) {
-    appendItem(columns, cell.first);
+    appendItem(columns, quoteName(cell.first));
     appendItem(values, bindCell(cell, parameters));
   }
   link.execute(
@@ -59,7 +59,8 @@ void insertRow(Link& link, std::string_view table, const TextRow& row, std::stri
 }
 
 TextRow findJournalTables(Link& link) {
-  return link.queryRow("SELECT OBJECT_ID('waybill.runs') AS runs, OBJECT_ID('waybill.receipts') AS receipts");
+  return link.queryRow(
+      "SELECT OBJECT_ID('waybill.runs') AS [runs], OBJECT_ID('waybill.receipts') AS [receipts]");
 }
 
 }  // namespace
@@ -96,29 +97,37 @@ void createJournalTables(Link& link) {
 }
 
 void insertRun(Link& link, const TextRow& row) {
-  insertRow(link, "runs", row, "started_at, heartbeat_at", "SYSUTCDATETIME(), SYSUTCDATETIME()");
+  insertRow(link, "runs", row, "[started_at], [heartbeat_at]", "SYSUTCDATETIME(), SYSUTCDATETIME()");
 }
 
 std::vector<TextRow> selectRuns(Link& link, const TextRow& values, size_t limit) {
   Parameters parameters;
   const std::string sql = fmt::format(
-      "SELECT {}{}, job_hash, state, fence, owner, lease_ms, retries, is_closed, started_at, heartbeat_at, "
-      "error, SYSUTCDATETIME() AS read_at FROM waybill.runs WHERE {} ORDER BY started_at DESC",
+      "SELECT {}{}, [job_hash], [state], [fence], [owner], [lease_ms], [retries], [is_closed], [started_at], "
+      "[heartbeat_at], [error], SYSUTCDATETIME() AS [read_at] FROM waybill.runs WHERE {} ORDER BY "
+      "[started_at] DESC",
       limit == 0 ? "" : fmt::format("TOP ({}) ", limit), kCommonColumns,
       equations(values, " AND ", parameters));
   return link.query(sql, parameters);
 }
 
+void pruneRuns(Link& link, const TableName& target, std::chrono::hours age) {
+  link.execute(
+      "DELETE FROM waybill.runs WHERE [target_schema] = @p1 AND [target_table] = @p2 AND [is_closed] = 1 AND "
+      "[started_at] < DATEADD(hour, @p3, SYSUTCDATETIME())",
+      {text(target.schema), text(target.name), integer(-static_cast<int32_t>(age.count()))});
+}
+
 void insertReceipt(Link& link, const TextRow& row) {
-  insertRow(link, "receipts", row, "snapshot_at, published_at",
-            "started_at, SYSUTCDATETIME() FROM waybill.runs WHERE run_key = @p1");
+  insertRow(link, "receipts", row, "[snapshot_at], [published_at]",
+            "[started_at], SYSUTCDATETIME() FROM waybill.runs WHERE [run_key] = @p1");
 }
 
 std::vector<TextRow> selectReceipts(Link& link, const TextRow& values) {
   Parameters parameters;
   const std::string sql = fmt::format(
-      "SELECT {}, source, row_count, removed_rows, digest, digest_version, snapshot_at, published_at FROM "
-      "waybill.receipts WHERE {}",
+      "SELECT {}, [source], [row_count], [removed_rows], [digest], [digest_version], [snapshot_at], "
+      "[published_at] FROM waybill.receipts WHERE {}",
       kCommonColumns, equations(values, " AND ", parameters));
   return link.query(sql, parameters);
 }
@@ -126,13 +135,13 @@ std::vector<TextRow> selectReceipts(Link& link, const TextRow& values) {
 std::string fencedUpdateSql(const RunRecord& run, const TextRow& values, std::span<const RunState> states,
                             Parameters& parameters) {
   std::string assignments = equations(values, ", ", parameters);
-  appendItem(assignments, "heartbeat_at = SYSUTCDATETIME()");
-  std::string condition = "run_key = " + bindCell({"run_key", run.key}, parameters);
-  condition += " AND fence = " + bindCell({"fence", std::to_string(run.fence)}, parameters);
+  appendItem(assignments, "[heartbeat_at] = SYSUTCDATETIME()");
+  std::string condition = "[run_key] = " + bindCell({"run_key", run.key}, parameters);
+  condition += " AND [fence] = " + bindCell({"fence", std::to_string(run.fence)}, parameters);
   std::string allowed;
   for (const RunState state : states)
     appendItem(allowed, bindCell({"state", std::string(nameOf(state))}, parameters));
-  if (!allowed.empty()) condition += fmt::format(" AND state IN ({})", allowed);
+  if (!allowed.empty()) condition += fmt::format(" AND [state] IN ({})", allowed);
   return fmt::format("UPDATE waybill.runs SET {} WHERE {}", assignments, condition);
 }
 

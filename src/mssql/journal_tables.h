@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/table_name.h"
 #include "mssql/link.h"
 #include "ports/run_record.h"
 
@@ -20,6 +21,8 @@ void createJournalTables(Link& link);
 void insertRun(Link& link, const TextRow& row);
 /// Those that have all these values, newest first. With a `limit` of 0, all of them.
 std::vector<TextRow> selectRuns(Link& link, const TextRow& values, size_t limit);
+/// Forgets the closed runs of `target` that started more than `age` ago.
+void pruneRuns(Link& link, const TableName& target, std::chrono::hours age);
 
 void insertReceipt(Link& link, const TextRow& row);
 std::vector<TextRow> selectReceipts(Link& link, const TextRow& values);

@@ -277,6 +277,15 @@ std::string shapeOf(const std::vector<CatalogColumn>& columns, const DatabaseInf
   return fingerprint(foldCase(shape));
 }
 
+std::vector<std::string> grantsToAskFor(LinkPool& pool, Link& link, const TableName& name, bool exists) {
+  std::vector<std::string> grants;
+  pool.holds("may load" + (exists ? "" : " and create in " + name.schema), [&] {
+    grants = missingGrants(link, exists ? nullptr : &name);
+    return grants.empty();
+  });
+  return grants;
+}
+
 Layout planLayout(LinkPool& pool, Link& link, const TableName& name, const std::optional<CatalogTable>& table,
                   std::span<const ColumnRequest> requests, const TableDesign& design, bool windowed,
                   Problems& problems) {
@@ -290,12 +299,8 @@ Layout planLayout(LinkPool& pool, Link& link, const TableName& name, const std::
         "`partition_by` is not for a target in SQL Server; remove it, and create a partitioned table "
         "yourself");
   if (!design.engine.empty()) problems.add("`engine` is not for a target in SQL Server; remove it");
-  const auto findGrants = [&] { return missingGrants(link, table ? nullptr : &name); };
-  if (!pool.holds("may load" + (table ? "" : " and create in " + name.schema),
-                  [&] { return findGrants().empty(); })) {
-    for (const std::string& grant : findGrants())
-      problems.add("the SQL Server login lacks a permission: " + grant);
-  }
+  for (const std::string& grant : grantsToAskFor(pool, link, name, table.has_value()))
+    problems.add("the SQL Server login lacks a permission: " + grant);
   if (table) checkTable(name, *table, problems);
   if (requests.empty()) return layout;
   Planner planner(pool, link, layout, problems);

@@ -46,6 +46,9 @@ struct Layout {
   }
 };
 
+/// The GRANT statements that the login lacks for a load. Once there are none, the server is not asked again.
+std::vector<std::string> grantsToAskFor(LinkPool& pool, Link& link, const TableName& name, bool exists);
+
 /// Matches `requests` with the table, or designs the table if there is none. Adds every problem.
 Layout planLayout(LinkPool& pool, Link& link, const TableName& name, const std::optional<CatalogTable>& table,
                   std::span<const ColumnRequest> requests, const TableDesign& design, bool windowed,

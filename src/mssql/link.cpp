@@ -121,7 +121,7 @@ bool Link::tryLock(const std::string& name, LockMode mode, LockOwner owner, mill
   }
   const TextRow row = queryRow(
       releases + fmt::format("DECLARE @result int; EXEC @result = sp_getapplock @Resource = @p1, @LockMode = "
-                             "'{}', @LockOwner = '{}', @LockTimeout = {}; SELECT @result AS result",
+                             "'{}', @LockOwner = '{}', @LockTimeout = {}; SELECT @result AS [result]",
                              mode == LockMode::Shared ? "Shared" : "Exclusive",
                              owner == LockOwner::Session ? "Session" : "Transaction", asSqlMillis(wait)),
       names);
@@ -146,6 +146,11 @@ void Link::lock(const std::string& name, LockOwner owner, milliseconds wait, std
 void Link::unlock(const std::string& name) {
   execute(releaseSql(1), {text(name)});
   std::erase(sessionLocks_, name);
+}
+
+void Link::rehearseLock() {
+  const std::string name = "waybill:rehearsal";
+  if (tryLock(name, LockMode::Shared, LockOwner::Session, {})) unlockLater(name);
 }
 
 void Link::unlockLater(const std::string& name) {

@@ -53,6 +53,8 @@ class Link {
   void lock(const std::string& name, LockOwner owner, std::chrono::milliseconds wait,
             std::string_view holder);
   void unlock(const std::string& name);
+  /// Goes through `tryLock` with a lock that is always free. Babelfish needs 0.1 s for a session's first.
+  void rehearseLock();
   /// For a session's lock that nobody will ask for again. It is released along with the next request for one.
   void unlockLater(const std::string& name);
 

@@ -1,21 +1,58 @@
 #include "mssql/link_pool.h"
 
+#include "core/error.h"
 #include "core/unicode.h"
 
 namespace waybill::mssql {
 
 std::unique_ptr<Link> LinkPool::take(std::chrono::milliseconds lockTimeout,
                                      const Cancellation& cancellation) {
-  std::unique_ptr<Link> link = idle_.take();
+  std::unique_ptr<Link> link = takeIdle(cancellation);
   if (!link) return std::make_unique<Link>(endpoint_, lockTimeout, cancellation);
   link->reuse(lockTimeout, cancellation);
   return link;
 }
 
+std::unique_ptr<Link> LinkPool::takeIdle(const Cancellation& cancellation) {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    if (std::unique_ptr<Link> link = idle_.take()) return link;
+    if (opening_ <= waiting_) return nullptr;
+    ++waiting_;
+    opened_.wait_for(lock, Cancellation::kPollInterval);
+    --waiting_;
+    cancellation.check();
+  }
+}
+
 void LinkPool::put(std::unique_ptr<Link> link) {
   if (!link) return;
-  if (!link->connection().isOpen()) return idle_.clear();
-  if (link->isReusable()) idle_.put(std::move(link));
+  if (link->connection().wasLost()) {
+    ++losses_;
+    idle_.clear();
+  } else if (link->connection().isOpen() && link->isReusable()) {
+    idle_.put(std::move(link));
+  }
+}
+
+void LinkPool::openAhead(size_t count, std::chrono::milliseconds lockTimeout) {
+  const std::lock_guard lock(mutex_);
+  for (; idle_.size() + opening_ < count; ++opening_)
+    openers_.start([this, lockTimeout] { openOne(lockTimeout); });
+}
+
+void LinkPool::openOne(std::chrono::milliseconds lockTimeout) {
+  std::unique_ptr<Link> link;
+  try {
+    link = std::make_unique<Link>(endpoint_, lockTimeout, openers_.cancellation());
+    link->rehearseLock();
+  } catch (const std::exception&) {
+    link.reset();
+  }
+  const std::lock_guard lock(mutex_);
+  put(std::move(link));
+  --opening_;
+  opened_.notify_all();
 }
 
 void LinkPool::withLink(const Cancellation& cancellation, const std::function<void(Link&)>& work) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <functional>
 #include <map>
 #include <memory>
@@ -10,6 +12,7 @@
 #include <string>
 
 #include "core/idle_pool.h"
+#include "core/thread_group.h"
 #include "mssql/catalog.h"
 #include "mssql/link.h"
 
@@ -27,6 +30,11 @@ class LinkPool {
   std::unique_ptr<Link> take(std::chrono::milliseconds lockTimeout, const Cancellation& cancellation);
   /// `link` may be null, and has no open transaction. It is closed unless it is as good as new.
   void put(std::unique_ptr<Link> link);
+  /// Opens connections in the background, until `count` are idle or on their way. A failure is left for
+  /// `take` to meet again.
+  void openAhead(size_t count, std::chrono::milliseconds lockTimeout);
+  /// How many connections have come back lost. One that was kept meanwhile has probably shared their fate.
+  uint64_t losses() const { return losses_; }
   /// Lends a connection to `work`. If that fails, the connection may be left in a transaction or at another
   /// isolation level, so it is not used again.
   void withLink(const Cancellation& cancellation, const std::function<void(Link&)>& work);
@@ -44,13 +52,23 @@ class LinkPool {
   template <class T, class Ask>
   T remembered(std::map<std::string, T>& answers, const std::string& question, const Ask& ask);
 
+  std::unique_ptr<Link> takeIdle(const Cancellation& cancellation);
+  void openOne(std::chrono::milliseconds lockTimeout);
+
   const Endpoint endpoint_;
   IdlePool<Link> idle_;
+  std::atomic<uint64_t> losses_{0};
 
   std::mutex mutex_;
   std::map<std::string, DatabaseInfo> database_;
   std::map<std::string, std::optional<int>> codePages_;
   std::set<std::string> facts_;
+  size_t opening_ = 0;
+  size_t waiting_ = 0;  ///< For those that are opening.
+  std::condition_variable opened_;
+
+  const Cancellation never_;
+  ThreadGroup openers_{never_};  ///< Last, so that its threads are joined first.
 };
 
 }  // namespace waybill::mssql

@@ -45,10 +45,14 @@ std::string lineageValue(const Layout::Lineage& column, const RunRecord& run, Pa
   return fmt::format("@p{}", parameters.size());
 }
 
+std::string anyRowSql(const TableName& table) {
+  return "SELECT TOP (1) 1 AS [found] FROM " + quoteTable(table);
+}
+
 }  // namespace
 
 bool tableHasRows(Link& link, const TableName& table, std::string_view hints) {
-  return !link.query(fmt::format("SELECT TOP (1) 1 AS found FROM {}{}", quoteTable(table), hints)).empty();
+  return !link.query(anyRowSql(table).append(hints)).empty();
 }
 
 std::optional<uint64_t> Publication::begin(const Replacement& replacement) {
@@ -67,13 +71,13 @@ std::optional<uint64_t> Publication::begin(const Replacement& replacement) {
 
 std::optional<CatalogTable> Publication::lockTable(const Replacement& replacement) {
   // A table that was to be created may have been made meanwhile, by the run of another window.
-  if (!objectExists(link_, layout_.table)) {
+  const std::string lock = anyRowSql(layout_.table) + " WITH (TABLOCKX, HOLDLOCK)";
+  const Results locked = queryObject(link_, layout_.table, {lock});
+  if (locked.size() == 1) {
     if (layout_.plan.createStatement.empty()) refuseChange(layout_.table, "was dropped");
     return std::nullopt;
   }
-  if (tableHasRows(link_, layout_.table, " WITH (TABLOCKX, HOLDLOCK)") && replacement.requireEmpty) {
-    refuseChange(layout_.table, "received rows");
-  }
+  if (!locked.at(1).empty() && replacement.requireEmpty) refuseChange(layout_.table, "received rows");
   std::optional<CatalogTable> table = readTable(link_, layout_.table, layout_.database.dialect);
   if (!table || shapeOf(table->columns, layout_.database) != layout_.plan.shape) {
     refuseChange(layout_.table, "changed its columns");

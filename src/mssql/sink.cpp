@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <mutex>
-
 #include "mssql/capacity.h"
 #include "mssql/gate_queries.h"
 #include "mssql/journal.h"
@@ -14,60 +12,86 @@
 namespace waybill::mssql {
 namespace {
 
+/// Takes its connection only when it first needs one: the main one, or as a worker one of the pool's.
 class Session : public SinkSession {
  public:
-  Session(LinkPool& pool, std::unique_ptr<Link> link, const Layout& layout, RunRecord run)
-      : pool_(pool),
-        link_(std::move(link)),
-        layout_(layout),
-        run_(std::move(run)),
-        stages_(*link_, layout, run_),
-        publication_(*link_, layout, run_) {}
+  struct Setting {
+    LinkPool& pool;
+    MainLink& main;
+    const Layout& layout;
+    std::chrono::milliseconds lockTimeout;
+  };
+
+  Session(const Setting& setting, bool isWorker, RunRecord run, const Cancellation& cancellation)
+      : setting_(setting), isWorker_(isWorker), run_(std::move(run)), cancellation_(cancellation) {}
 
   /// Any other connection is closed, which undoes its transaction. The pool is told of one that was lost.
   ~Session() override {
-    if (link_ && (committed_ || !link_->connection().isOpen())) pool_.put(takeLink());
+    if (link_ && (committed_ || !link_->connection().isOpen())) giveBack();
   }
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  std::unique_ptr<Link> takeLink() {
+  void giveBack() {
+    if (!link_) return;
     link_->unlockLater(writerLock_);
-    return std::move(link_);
+    isWorker_ ? setting_.pool.put(std::move(link_)) : setting_.main.put(std::move(link_));
   }
 
   void becomeWriter(uint32_t writer) override {
     writerLock_ = fmt::format("waybill:writer:{}:{}", run_.key, writer);
-    link_->lock(writerLock_, LockOwner::Session, link_->lockTimeout(),
+    link().lock(writerLock_, LockOwner::Session, setting_.lockTimeout,
                 "this run's lost connection, which the server has not noticed yet,");
   }
-  bool createStage(uint32_t stage) override { return stages_.create(stage); }
-  uint64_t append(uint32_t stage, std::string_view rows) override { return stages_.append(stage, rows); }
-  uint64_t countRows(uint32_t stage) override { return stages_.countRows(stage); }
-  uint64_t readBack(uint32_t stage, const std::function<void(const Batch&)>& onBatch) override {
-    return stages_.readBack(stage, onBatch);
+  bool createStage(uint32_t stage) override {
+    Stages& own = stages();
+    if (!isWorker_) return own.create(link(), stage);
+    bool owned = false;
+    setting_.main.use(cancellation_, [&](Link& main) { owned = own.create(main, stage); });
+    return owned;
   }
-  Capacity capacity() override { return readCapacity(*link_, layout_.database, run_.key); }
+  uint64_t append(uint32_t stage, std::string_view rows) override { return stages().append(stage, rows); }
+  uint64_t countRows(uint32_t stage) override { return stages().countRows(stage); }
+  uint64_t readBack(uint32_t stage, const std::function<void(const Batch&)>& onBatch) override {
+    return stages().readBack(stage, onBatch);
+  }
+  Capacity capacity() override {
+    Capacity found;
+    const auto read = [&](Link& link) { found = readCapacity(link, setting_.layout.database, run_.key); };
+    // The journal needs the main connection once more between this and the publication.
+    link_ ? read(*link_) : setting_.main.use(cancellation_, read);
+    return found;
+  }
   uint64_t countFaults(const Gate& gate, const StagedRows& staged) override {
-    return countGateFaults(*link_, layout_, run_.key, gate, staged);
+    return countGateFaults(link(), setting_.layout, run_.key, gate, staged);
   }
   std::optional<uint64_t> beginPublication(const Replacement& replacement) override {
-    return publication_.begin(replacement);
+    return publication_.emplace(link(), setting_.layout, run_).begin(replacement);
   }
-  uint64_t insertStages(const StagedRows& staged) override { return publication_.insert(staged); }
-  bool recordPublication(const Receipt& receipt) override { return publication_.record(receipt); }
+  uint64_t insertStages(const StagedRows& staged) override { return publication_.value().insert(staged); }
+  bool recordPublication(const Receipt& receipt) override { return publication_.value().record(receipt); }
   void commitPublication() override {
-    publication_.commit();
+    publication_.value().commit();
     committed_ = true;
   }
 
  private:
-  LinkPool& pool_;
-  std::unique_ptr<Link> link_;
-  const Layout& layout_;
+  Link& link() {
+    if (!link_)
+      link_ = isWorker_ ? setting_.pool.take(setting_.lockTimeout, cancellation_)
+                        : setting_.main.take(cancellation_);
+    return *link_;
+  }
+
+  Stages& stages() { return stages_ ? *stages_ : stages_.emplace(link(), setting_.layout, run_); }
+
+  const Setting setting_;
+  const bool isWorker_;
   const RunRecord run_;
-  Stages stages_;
-  Publication publication_;
+  const Cancellation& cancellation_;
+  std::unique_ptr<Link> link_;
+  std::optional<Stages> stages_;
+  std::optional<Publication> publication_;
   std::string writerLock_;
   bool committed_ = false;
 };
@@ -76,15 +100,13 @@ class Sink : public StagedSink {
  public:
   Sink(LinkPool& pool, SinkOptions options, const Cancellation& cancellation)
       : pool_(pool),
+        main_(std::make_shared<MainLink>(pool, options.lockTimeout)),
         name_(std::move(options.table)),
         lockTimeout_(options.lockTimeout),
         cancellation_(cancellation) {}
-  ~Sink() override { pool_.put(std::move(idle_)); }
-  Sink(const Sink&) = delete;
-  Sink& operator=(const Sink&) = delete;
 
   TableName resolveName() override {
-    if (database_.serverVersion.empty()) database_ = pool_.database(link());
+    if (database_.serverVersion.empty()) use([&](Link& link) { database_ = pool_.database(link); });
     if (name_.schema.empty()) name_.schema = database_.defaultSchema;
     return name_;
   }
@@ -93,7 +115,11 @@ class Sink : public StagedSink {
 
   TargetTable inspect() override {
     resolveName();
-    table_ = readTable(link(), name_, database_.dialect);
+    use([&](Link& link) {
+      table_ = readTable(link, name_, database_.dialect);
+      // For `prepare`, which has to wait for the source's columns.
+      grantsToAskFor(pool_, link, name_, table_.has_value());
+    });
     TargetTable target{name_, table_.has_value()};
     for (size_t i = 0; table_ && i < table_->columns.size(); ++i)
       target.columnNames.push_back(table_->columns[i].name);
@@ -101,19 +127,29 @@ class Sink : public StagedSink {
   }
 
   std::unique_ptr<Journal> openJournal() override {
-    return makeJournal(pool_, resolveName(), lockTimeout_, cancellation_);
+    return makeJournal(pool_, resolveName(), lockTimeout_, cancellation_, main_);
   }
 
   TargetPlan prepare(std::span<const ColumnRequest> requests, const TableDesign& design, bool windowed,
                      Problems& problems) override {
-    layout_ = planLayout(pool_, link(), name_, table_, requests, design, windowed, problems);
+    use([&](Link& link) {
+      layout_ = planLayout(pool_, link, name_, table_, requests, design, windowed, problems);
+    });
     return layout_.plan;
   }
 
   bool hasRows() override {
-    return table_ && table_->missingPermissions.empty() && tableHasRows(link(), name_);
+    bool found = false;
+    if (table_ && table_->missingPermissions.empty())
+      use([&](Link& link) { found = tableHasRows(link, name_); });
+    return found;
   }
-  Capacity capacity() override { return readCapacity(link(), database_, ""); }
+
+  Capacity capacity() override {
+    Capacity found;
+    use([&](Link& link) { found = readCapacity(link, database_, ""); });
+    return found;
+  }
 
   std::unique_ptr<RowEncoder> makeEncoder() override {
     std::vector<SqlType> types;
@@ -122,46 +158,31 @@ class Sink : public StagedSink {
   }
 
   std::unique_ptr<SinkSession> connect(const RunRecord& run, const Cancellation& cancellation) override {
-    std::unique_ptr<Link> link;
-    {
-      const std::lock_guard lock(mutex_);
-      link = std::move(idle_);
-    }
-    if (link) {
-      link->connection().setCancellation(cancellation);
-    } else {
-      link = pool_.take(lockTimeout_, cancellation);
-    }
-    return std::make_unique<Session>(pool_, std::move(link), layout_, run);
+    return std::make_unique<Session>(setting(), false, run, cancellation);
   }
 
-  void release(std::unique_ptr<SinkSession> session) override {
-    std::unique_ptr<Link> link = static_cast<Session&>(*session).takeLink();
-    link->connection().setCancellation(cancellation_);
-    const std::lock_guard lock(mutex_);
-    if (!idle_ || link.get() == planningLink_) std::swap(idle_, link);
-    pool_.put(std::move(link));
+  std::unique_ptr<SinkSession> connectWorker(const RunRecord& run,
+                                             const Cancellation& cancellation) override {
+    return std::make_unique<Session>(setting(), true, run, cancellation);
   }
+
+  /// The journal needs one too.
+  void expectRun(uint32_t workers) override { pool_.openAhead(workers + 1, lockTimeout_); }
+
+  void release(std::unique_ptr<SinkSession> session) override { static_cast<Session&>(*session).giveBack(); }
 
  private:
-  Link& link() {
-    if (!idle_) idle_ = pool_.take(lockTimeout_, cancellation_);
-    planningLink_ = idle_.get();
-    return *idle_;
-  }
+  void use(const std::function<void(Link&)>& work) { main_->use(cancellation_, work); }
+  Session::Setting setting() { return {pool_, *main_, layout_, lockTimeout_}; }
 
   LinkPool& pool_;
+  const std::shared_ptr<MainLink> main_;
   TableName name_;
   const std::chrono::milliseconds lockTimeout_;
   const Cancellation& cancellation_;
   DatabaseInfo database_;
   std::optional<CatalogTable> table_;
   Layout layout_;
-
-  std::mutex mutex_;
-  std::unique_ptr<Link> idle_;
-  /// Kept in preference to others: its session has the catalog queries cached, which publication repeats.
-  const Link* planningLink_ = nullptr;
 };
 
 }  // namespace

@@ -15,17 +15,17 @@ namespace waybill::mssql {
 namespace {
 
 constexpr std::string_view kObject =
-    "SELECT OBJECTPROPERTY(@p2, 'IsView') AS is_view, OBJECT_DEFINITION(@p2) AS definition, "
-    "(SELECT is_memory_optimized FROM sys.tables WHERE object_id = @p2) AS in_memory, HAS_PERMS_BY_NAME(@p1, "
-    "'OBJECT', 'SELECT') AS may_select";
+    "SELECT OBJECTPROPERTY(@p2, 'IsView') AS [is_view], OBJECT_DEFINITION(@p2) AS [definition], (SELECT "
+    "[is_memory_optimized] FROM sys.tables WHERE [object_id] = @p2) AS [in_memory], HAS_PERMS_BY_NAME(@p1, "
+    "'OBJECT', 'SELECT') AS [may_select]";
 
 /// Only B-trees and hash indexes have key columns.
 constexpr std::string_view kIndexColumns =
-    "SELECT i.index_id, i.type, i.is_primary_key, i.is_unique, i.is_unique_constraint, k.column_id FROM "
-    "sys.indexes i JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id WHERE "
-    "i.object_id = @p2 AND k.object_id = @p2 AND i.type IN (1, 2, 7) AND i.has_filter = 0 AND i.is_disabled "
-    "= 0 AND i.is_hypothetical = 0 AND k.key_ordinal > 0 AND k.is_included_column = 0 ORDER BY i.index_id, "
-    "k.key_ordinal";
+    "SELECT i.[index_id], i.[type], i.[is_primary_key], i.[is_unique], i.[is_unique_constraint], "
+    "k.[column_id] FROM sys.indexes i JOIN sys.index_columns k ON k.[object_id] = i.[object_id] AND "
+    "k.[index_id] = i.[index_id] WHERE i.[object_id] = @p2 AND k.[object_id] = @p2 AND i.[type] IN (1, 2, 7) "
+    "AND i.[has_filter] = 0 AND i.[is_disabled] = 0 AND i.[is_hypothetical] = 0 AND k.[key_ordinal] > 0 AND "
+    "k.[is_included_column] = 0 ORDER BY i.[index_id], k.[key_ordinal]";
 
 struct Index {
   std::vector<std::string> columns;

@@ -13,7 +13,7 @@
 
 namespace waybill::mssql {
 
-bool Stages::create(uint32_t stage) {
+bool Stages::create(Link& definer, uint32_t stage) {
   std::string columns;
   for (const Layout::Staged& column : layout_.staged)
     appendItem(columns, fmt::format("{} {} NULL", quoteName(column.name), column.type().declaration()));
@@ -23,22 +23,29 @@ bool Stages::create(uint32_t stage) {
   Parameters parameters{text(table)};
   const std::string sql = fmt::format(
       "DECLARE @owned int; BEGIN TRANSACTION; {}; SET @owned = @@ROWCOUNT; IF @owned = 1 AND OBJECT_ID(@p1) "
-      "IS NULL CREATE TABLE {} ({}); COMMIT TRANSACTION; SELECT @owned AS owned",
-      fencedUpdateSql(run_, {}, std::array{RunState::Staging}, parameters), table, columns);
-  return link_.queryRow(sql, parameters).flag("owned");
+      "IS NULL CREATE TABLE {} ({}); COMMIT TRANSACTION; IF @owned = 1 {}",
+      fencedUpdateSql(run_, {}, std::array{RunState::Staging}, parameters), table, columns, noRowsSql(stage));
+  std::optional<std::vector<tds::ColumnInfo>> created = definer.connection().describeIfAny(sql, parameters);
+  if (!created) return false;
+  setWireColumns(std::move(*created));
+  return true;
+}
+
+std::string Stages::noRowsSql(uint32_t stage) const {
+  return fmt::format("SELECT TOP 0 {} FROM {}", layout_.stagedNames(), stageTable(run_.key, stage));
+}
+
+void Stages::setWireColumns(std::vector<tds::ColumnInfo> columns) {
+  wireColumns_ = std::move(columns);
+  for (tds::ColumnInfo& column : wireColumns_) {
+    if (column.type.id == tds::TypeId::DecimalN || column.type.id == tds::TypeId::NumericN)
+      column.type.maxLength = kDecimalBytes;
+  }
 }
 
 uint64_t Stages::append(uint32_t stage, std::string_view rows) {
   const std::string table = stageTable(run_.key, stage);
-  if (wireColumns_.empty()) {
-    wireColumns_ =
-        link_.connection().describe(fmt::format("SELECT TOP 0 {} FROM {}", layout_.stagedNames(), table));
-    for (tds::ColumnInfo& column : wireColumns_) {
-      if (column.type.id == tds::TypeId::DecimalN || column.type.id == tds::TypeId::NumericN) {
-        column.type.maxLength = kDecimalBytes;
-      }
-    }
-  }
+  if (wireColumns_.empty()) setWireColumns(link_.connection().describe(noRowsSql(stage)));
   // The server decodes varchar by the collation in this text, so the database's is spelled out too.
   std::string columns;
   for (const Layout::Staged& column : layout_.staged) {
@@ -81,7 +88,7 @@ void Stages::checkParsedColumns(uint32_t stage) {
 
 uint64_t Stages::countRows(uint32_t stage) {
   checkParsedColumns(stage);
-  return link_.queryRow("SELECT COUNT_BIG(*) AS row_count FROM " + stageTable(run_.key, stage))
+  return link_.queryRow("SELECT COUNT_BIG(*) AS [row_count] FROM " + stageTable(run_.key, stage))
       .number("row_count");
 }
 
@@ -94,13 +101,23 @@ uint64_t Stages::readBack(uint32_t stage, const std::function<void(const Batch&)
   return link_.connection().execute(sql, {}, onRows).rowCount.value_or(0);
 }
 
+void dropStages(Link& link, const std::string& runKey, std::chrono::milliseconds lockWait) {
+  std::string tables;
+  for (const TextRow& row : link.query("SELECT CAST([name] AS nvarchar(128)) AS [name] FROM sys.tables WITH "
+                                       "(NOLOCK) WHERE [schema_id] = SCHEMA_ID(@p1) AND [name] LIKE @p2",
+                                       {text(kOwnSchema), text(stagePattern(runKey))})) {
+    appendItem(tables, quoteTable({std::string(kOwnSchema), row.text("name")}));
+  }
+  if (!tables.empty()) link.executeWithin(lockWait, "DROP TABLE IF EXISTS " + tables);
+}
+
 std::string unionOfStages(const std::string& runKey, std::span<const uint32_t> stages,
                           const std::string& columns) {
   std::string selects;
   for (const uint32_t stage : stages) {
     appendItem(selects, fmt::format("SELECT {} FROM {}", columns, stageTable(runKey, stage)), " UNION ALL ");
   }
-  return fmt::format("({}) AS staged", selects);
+  return fmt::format("({}) AS [staged]", selects);
 }
 
 }  // namespace waybill::mssql

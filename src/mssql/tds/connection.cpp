@@ -27,8 +27,13 @@ class Connection::State {
   /// Null once closed.
   Socket* socket() const { return session_.channel ? &session_.channel->socket() : nullptr; }
 
-  Reply batch(std::string_view sql, const RowHandler& onRows = {}) {
-    return request(PacketType::SqlBatch, {batchRequest(sql, session().transaction)}, onRows);
+  bool wasLost() const { return lost_; }
+
+  Reply run(std::string_view sql, std::span<const Parameter> parameters = {}, const RowHandler& onRows = {}) {
+    const uint64_t transaction = session().transaction;
+    if (parameters.empty()) return request(PacketType::SqlBatch, {batchRequest(sql, transaction)}, onRows);
+    const std::string call = executeSqlRequest(sql, parameters, transaction, session().server.collation);
+    return request(PacketType::Rpc, {call}, onRows);
   }
 
   /// Returns only a reply without errors.
@@ -38,14 +43,16 @@ class Connection::State {
     try {
       reply = exchange(*session_.channel, type, message, onRows);
     } catch (const WireError& error) {
+      lost_ = true;
       abandon();
       throw Error(error.kind(), fmt::format("{}: {}", name_, error.what()));
     } catch (...) {
       abandon();
       throw;
     }
+    lost_ = reply.errors.fatal();
     // After refusing rows, Babelfish misreads the session's next bulk message and answers each packet of it.
-    if (reply.errors.fatal() || (type == PacketType::BulkLoad && !reply.errors.empty())) close();
+    if (lost_ || (type == PacketType::BulkLoad && !reply.errors.empty())) close();
     if (!reply.errors.empty()) throw reply.errors.toError(name_);
     return reply;
   }
@@ -75,6 +82,7 @@ class Connection::State {
 
   std::string name_;
   Session session_;
+  bool lost_ = false;
 };
 
 Connection::Connection(const Endpoint& endpoint, const Cancellation& cancellation)
@@ -84,22 +92,25 @@ Connection::~Connection() = default;
 
 Completion Connection::execute(std::string_view sql, std::span<const Parameter> parameters,
                                const RowHandler& onRows) {
-  if (parameters.empty()) return state_->batch(sql, onRows).completion;
-  const std::string call = executeSqlRequest(sql, parameters, transaction(), server().collation);
-  return state_->request(PacketType::Rpc, {call}, onRows).completion;
+  return state_->run(sql, parameters, onRows).completion;
 }
 
 std::vector<ColumnInfo> Connection::describe(std::string_view sql) {
-  Reply reply = state_->batch(sql);
-  if (!reply.firstColumns) throw Error(ErrorKind::Failed, state_->name() + ": the query gave no result set");
-  return std::move(*reply.firstColumns);
+  std::optional<std::vector<ColumnInfo>> columns = describeIfAny(sql, {});
+  if (!columns) throw Error(ErrorKind::Failed, state_->name() + ": the query gave no result set");
+  return std::move(*columns);
+}
+
+std::optional<std::vector<ColumnInfo>> Connection::describeIfAny(std::string_view sql,
+                                                                 std::span<const Parameter> parameters) {
+  return state_->run(sql, parameters).firstColumns;
 }
 
 uint64_t Connection::bulkLoad(std::string_view statement, std::span<const ColumnInfo> columns,
                               std::string_view rows) {
   // Whatever can be refused here is refused before the server starts to wait for rows.
   const std::string metadata = bulkMetadata(columns);
-  state_->batch(statement);
+  state_->run(statement);
   const std::string_view done(kBulkDone.data(), kBulkDone.size());
   return state_->request(PacketType::BulkLoad, {metadata, rows, done}).completion.rowCount.value_or(0);
 }
@@ -110,6 +121,10 @@ const ServerInfo& Connection::server() const {
 
 bool Connection::isOpen() const {
   return state_->socket() != nullptr;
+}
+
+bool Connection::wasLost() const {
+  return state_->wasLost();
 }
 
 uint64_t Connection::transaction() const {

@@ -59,6 +59,9 @@ class Connection {
 
   /// Runs a batch and gives the columns of its first result set.
   std::vector<ColumnInfo> describe(std::string_view sql);
+  /// As `execute`, and gives the columns of the first result set, if there is one.
+  std::optional<std::vector<ColumnInfo>> describeIfAny(std::string_view sql,
+                                                       std::span<const Parameter> parameters);
 
   /// Runs the INSERT BULK `statement`, then sends COLMETADATA for `columns`, `rows` (whole ROW tokens)
   /// and a 13-byte DONE. Returns the count in the server's reply.
@@ -66,6 +69,8 @@ class Connection {
 
   const ServerInfo& server() const;
   bool isOpen() const;
+  /// Whether it was closed because the server or the network failed, and not by our own choice.
+  bool wasLost() const;
   /// The descriptor of the open transaction, or 0. Babelfish announces none for BEGIN TRANSACTION.
   uint64_t transaction() const;
   /// How long the server may stay silent. Starts as the endpoint's `timeout`.
