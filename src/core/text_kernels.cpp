@@ -10,44 +10,23 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-HWY_BEFORE_NAMESPACE();
-namespace waybill::HWY_NAMESPACE {
-
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+
+namespace waybill::HWY_NAMESPACE {
 
 // Never called. They only give the kernels' types.
 decltype(waybill::isAsciiColumn) isAsciiColumn;
 decltype(waybill::columnToUtf16) columnToUtf16;
 decltype(waybill::columnToUtf8) columnToUtf8;
 
+}  // namespace waybill::HWY_NAMESPACE
+
 #else
 
-namespace hn = hwy::HWY_NAMESPACE;
+#include "core/text_lanes.h"
 
-template <class D>
-HWY_INLINE hn::Vec<D> load(D d, const char* from) {
-  return hn::BitCast(d, hn::LoadU(hn::Repartition<uint8_t, D>(), reinterpret_cast<const uint8_t*>(from)));
-}
-
-template <class V>
-HWY_INLINE void store(V value, char* to) {
-  const hn::Repartition<uint8_t, hn::DFromV<V> > d;
-  hn::StoreU(hn::BitCast(d, value), d, reinterpret_cast<uint8_t*>(to));
-}
-
-/// A bit for each lane.
-template <class D>
-HWY_INLINE uint64_t bitsOf(D d, hn::Mask<D> mask) {
-  std::conditional_t<(hn::MaxLanes(D()) > 16), uint32_t,
-                     std::conditional_t<(hn::MaxLanes(D()) > 8), uint16_t, uint8_t> >
-      bits = 0;
-  hn::StoreMaskBits(d, mask, reinterpret_cast<uint8_t*>(&bits));
-  return bits;
-}
-
-HWY_INLINE uint64_t firstBits(size_t count) {
-  return (uint64_t{1} << count) - 1;
-}
+HWY_BEFORE_NAMESPACE();
+namespace waybill::HWY_NAMESPACE {
 
 template <class D>
 HWY_INLINE uint64_t nulOrNotAscii(D d, const char* bytes) {
@@ -142,20 +121,7 @@ class Utf8Reader {
 
     const uint64_t kept = inside & (~continuations | leadsOf4 << 1 | lowIsDue_);
     lowIsDue_ = leadsOf4 >> (kLanes - 1);
-    return storeKept(units, kept, out);
-  }
-
-  static HWY_INLINE char* storeKept(hn::Vec<Units> units, uint64_t kept, char* out) {
-    const auto* const bits = reinterpret_cast<const uint8_t*>(&kept);
-#if HWY_TARGET == HWY_AVX2
-    // Halves take one shuffle each, and the whole would go through 32-bit lanes.
-    const hn::Half<Units> half;
-    store(hn::CompressBits(hn::LowerHalf(half, units), bits), out);
-    store(hn::CompressBits(hn::UpperHalf(half, units), bits + 1), out + std::popcount(bits[0]) * 2);
-#else
-    store(hn::CompressBits(units, bits), out);
-#endif
-    return out + std::popcount(kept) * 2;
+    return storeUnits(units, kept, out);
   }
 
   const uint64_t forbiddenNuls_;
@@ -232,30 +198,7 @@ class Utf16Reader {
     auto bytes = hn::IfThenElse(isShort, hn::ShiftRight<8>(three) | all(0x40), three);
     bytes = hn::IfThenElse(isLow, hn::ShiftRight<16>(three), bytes);
     bytes = hn::IfThenElse(isAscii, unit, bytes);
-    return storeUsed(bytes, count, out);
-  }
-
-  /// A lane's first byte is always used, and the others unless they are zero.
-  static HWY_INLINE char* storeUsed(hn::Vec<Words> bytes, size_t count, char* out) {
-    const Words d;
-#if HWY_TARGET == HWY_AVX3_DL
-    const hn::Repartition<uint8_t, Words> b;
-    const auto used = hn::And(hn::BitCast(b, bytes | hn::Set(d, 1)) != hn::Zero(b),
-                              hn::FirstN(b, count * sizeof(uint32_t)));
-    store(hn::Compress(hn::BitCast(b, bytes), used), out);
-    return out + hn::CountTrue(b, used);
-#else
-    // The unused last byte of each lane takes its size.
-    const auto one = hn::Set(d, 1 << 24);
-    const auto sizes = one + (hn::ShiftLeft<9>(bytes) & one) + (hn::ShiftLeft<1>(bytes) & one);
-    HWY_ALIGN uint32_t lanes[kLanes];
-    hn::Store(bytes | hn::IfThenElseZero(hn::FirstN(d, count), sizes), d, lanes);
-    for (const uint32_t lane : lanes) {
-      storeUnaligned(out, lane);
-      out += lane >> 24;
-    }
-    return out;
-#endif
+    return storeCharacters(bytes, count, out);
   }
 
   uint64_t faults_ = 0;
@@ -273,10 +216,10 @@ HWY_FLATTEN bool columnToUtf8(const Column& values, size_t rows, char* out, std:
   return !reader.failed();
 }
 
-#endif
-
 }  // namespace waybill::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+
+#endif
 
 #if HWY_ONCE
 namespace waybill {

@@ -21,6 +21,7 @@ constexpr size_t kMaxValueBytes = (size_t{1} << 31) - 2;
 /// Rows are written a column at a time, in runs that stay in the first-level cache.
 constexpr size_t kRunBytes = size_t{16} * 1024;
 constexpr size_t kLeastRunRows = 32;
+constexpr size_t kCacheLineBytes = 64;
 
 template <size_t kBytes>
 void storeLow(char* out, uint64_t value) {
@@ -321,7 +322,14 @@ class TdsRowEncoder : public RowEncoder {
         out += sizes[begin + rows];
       }
       Places places{{cursors, rows}, sizeof kRowToken};
-      for (const auto& column : columns_) column->write(begin, places);
+      // The processor cannot foresee such strides, so the next run's memory is fetched meanwhile.
+      const size_t share = std::min<size_t>(out - cursors[0], 2 * kRunBytes) / columns_.size();
+      const char* ahead = out;
+      for (const auto& column : columns_) {
+        for (size_t at = 0; at < share; at += kCacheLineBytes) __builtin_prefetch(ahead + at, 1);
+        ahead += share;
+        column->write(begin, places);
+      }
       begin += rows;
     }
   }

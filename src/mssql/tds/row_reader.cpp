@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
-#include "core/branchless.h"
 #include "core/number_text.h"
 #include "mssql/tds/tokens.h"
 #include "mssql/tds/wire_error.h"
@@ -30,14 +30,33 @@ constexpr size_t kStrideSlack = 4;
 constexpr size_t kTextTimestampSize = 8;
 constexpr Cell kNull{nullptr, 0};
 
-Step planFor(const TypeInfo& type) {
+Step sizesOf(const TypeInfo& type) {
   const Framing framing = type.framing();
   // Babelfish drops the leading zeros of a decimal.
   if (type.id == TypeId::DecimalN || type.id == TypeId::NumericN) return {framing, 1, kMaxDecimalSize - 1};
-  if (framing == Framing::Fixed || framing == Framing::ByteLength)
-    return {framing, type.maxLength, 0,
-            type.maxLength == 0 ? 0 : type.maxLength + (framing == Framing::Fixed ? 0 : 1)};
+  if (framing == Framing::Fixed || framing == Framing::ByteLength) return {framing, type.maxLength, 0};
   return {framing, 0, framing == Framing::ShortLength ? type.maxLength : UINT32_MAX};
+}
+
+Step planFor(const TypeInfo& type) {
+  Step step = sizesOf(type);
+  if (step.framing == Framing::Fixed && step.leastSize != 0) {
+    step.leastLength = step.onlyLength = 0;
+    step.impliedSize = step.wireBytes = step.leastSize;
+  } else if (step.framing == Framing::ByteLength && step.leastSize != 0) {
+    step.lengthBytes = 1;
+    step.lengthMask = UINT8_MAX;
+    step.leastLength = step.leastSize;
+    step.extraLength = step.extraSize;
+    if (step.extraSize == 0) step.onlyLength = step.leastSize;
+    step.wireBytes = 1 + step.leastSize;
+  } else if (step.framing == Framing::ShortLength) {
+    step.lengthBytes = 2;
+    step.lengthMask = UINT16_MAX;
+    step.leastLength = 0;
+    step.extraLength = std::min<uint32_t>(step.extraSize, kShortLengthNull - 1);
+  }
+  return step;
 }
 
 [[noreturn, gnu::cold]] void failSize(size_t size) {
@@ -136,27 +155,23 @@ void joinChunks(char* first) {
                                              : readTextPointer(step, at, end, cell);
 }
 
-/// Reads what most cells are: a value of a fitting size, or one that the row's bitmap leaves out. False for
-/// anything else. `at` may pass the end. Where a type has one size, the next cell need not wait for this one.
-[[gnu::always_inline]] inline bool readUsual(const Step& step, bool absent, char*& at, Cell& cell) {
-  const auto take = [&](bool fits, size_t lengthBytes, size_t size, size_t wireBytes) {
-    if (zeroIf(absent, fits ? 0 : 1) != 0) [[unlikely]]
-      return false;
-    cell = {pick<const char*>(absent, nullptr, at + lengthBytes), zeroIf(absent, size)};
-    at += zeroIf(absent, wireBytes);
-    return true;
-  };
-  if (step.wireBytes != 0) {
-    if (step.framing == Framing::Fixed) return !absent && take(true, 0, step.leastSize, step.wireBytes);
-    return take(loadUnaligned<uint8_t>(at) == step.leastSize, 1, step.leastSize, step.wireBytes);
+/// Reads the usual values of every type with the same instructions. With `kForeseeable`, the next cell need
+/// not wait for the length of this one if its type has one size, but the columns must come in a fixed order.
+template <bool kForeseeable>
+[[gnu::always_inline]] inline char* readCell(const Step& step, char* at, const char* end, Cell& cell,
+                                             std::vector<char*>& unjoined) {
+  const uint32_t length = loadUnaligned<uint32_t>(at) & step.lengthMask;
+  char* const data = at + step.lengthBytes;
+  if (kForeseeable && length == step.onlyLength) [[likely]] {
+    cell = {data, step.leastSize};
+    at += step.wireBytes;
+  } else if (length - step.leastLength <= step.extraLength) [[likely]] {
+    cell = {data, length + step.impliedSize};
+    at = data + cell.size;
+  } else {
+    return readValue(step, at, end, cell, unjoined);
   }
-  if (step.framing == Framing::ShortLength) {
-    const size_t size = loadUnaligned<uint16_t>(at);
-    return take(size <= step.extraSize && size != kShortLengthNull, 2, size, size + 2);
-  }
-  const size_t size = loadUnaligned<uint8_t>(at);
-  return step.framing == Framing::ByteLength &&
-         take(size - 1 < step.leastSize + step.extraSize, 1, size, size + 1);
+  return at <= end ? at : nullptr;
 }
 
 /// A row that has not arrived in full is read again from its start. Asking for half as much again each
@@ -177,7 +192,11 @@ void awaitRestOfRow(MessageReader& in, size_t maxRowBytes = SIZE_MAX) {
 
 RowReader::RowReader(std::vector<ColumnInfo> columns, size_t maxRowBytes)
     : columns_(std::move(columns)), maxRowBytes_(maxRowBytes) {
-  for (const ColumnInfo& column : columns_) steps_.push_back(planFor(column.type));
+  neverNull_.resize((columns_.size() + 63) / 64);
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (steps_.emplace_back(planFor(columns_[i].type)).impliedSize != 0)
+      neverNull_[i / 64] |= uint64_t{1} << i % 64;
+  }
 }
 
 RowBlock RowReader::readBlock(MessageReader& in) {
@@ -208,6 +227,41 @@ void RowReader::growBlock() {
   cells_.resize(stride_ * std::max<size_t>(steps_.size(), 1));
 }
 
+[[gnu::always_inline]] inline char* RowReader::readRow(char* at, const char* end, Cell* cells) {
+  const size_t stride = stride_;
+  for (const Step& step : steps_) {
+    at = readCell<true>(step, at, end, *cells, unjoined_);
+    if (at == nullptr) [[unlikely]]
+      break;
+    cells += stride;
+  }
+  return at;
+}
+
+/// Visits only the cells that are there, which takes no branch for each NULL.
+[[gnu::always_inline]] inline char* RowReader::readBitmapRow(char* at, const char* end, Cell* cells) {
+  const std::span<const Step> steps = steps_;
+  const size_t stride = stride_;
+  const char* const bitmap = at;
+  const auto bitmapSize = (std::ssize(steps) + 7) / 8;
+  if (bitmapSize > end - at) return nullptr;
+  at += bitmapSize;
+  for (size_t i = 0; i < steps.size(); ++i) cells[i * stride] = kNull;
+  for (size_t first = 0; first < steps.size(); first += 64) {
+    const auto nulls = loadUnaligned<uint64_t>(bitmap + first / 8);
+    if ((nulls & neverNull_[first / 64]) != 0) [[unlikely]]
+      throw WireError::malformed("a NULL in a column whose type has none");
+    const uint64_t columns = ~uint64_t{0} >> (64 - std::min<size_t>(steps.size() - first, 64));
+    for (uint64_t present = ~nulls & columns; present != 0; present &= present - 1) {
+      const size_t i = first + std::countr_zero(present);
+      at = readCell<false>(steps[i], at, end, cells[i * stride], unjoined_);
+      if (at == nullptr) [[unlikely]]
+        return nullptr;
+    }
+  }
+  return at;
+}
+
 size_t RowReader::readArrivedRows(MessageReader& in) {
   const std::span<char> bytes = in.available();
   const char* end = bytes.data() + bytes.size();
@@ -216,9 +270,9 @@ size_t RowReader::readArrivedRows(MessageReader& in) {
   for (; rows < maxRows_ && at < end; ++rows) {
     char* next = nullptr;
     if (static_cast<Token>(*at) == Token::Row) {
-      next = readRow<false>(at + 1, end, &cells_[rows]);
+      next = readRow(at + 1, end, &cells_[rows]);
     } else if (static_cast<Token>(*at) == Token::NullBitmapRow) {
-      next = readRow<true>(at + 1, end, &cells_[rows]);
+      next = readBitmapRow(at + 1, end, &cells_[rows]);
     }
     if (next == nullptr) break;
     // Joining overwrites lengths, so it waits until the row will not be read again.
@@ -231,38 +285,6 @@ size_t RowReader::readArrivedRows(MessageReader& in) {
   unjoined_.clear();
   in.consume(at - bytes.data());
   return rows;
-}
-
-template <bool kHasNullBitmap>
-[[gnu::always_inline]] inline char* RowReader::readRow(char* at, const char* end, Cell* cells) {
-  const std::span<const Step> steps = steps_;
-  const size_t stride = stride_;
-  const char* nullBitmap = at;
-  if constexpr (kHasNullBitmap) {
-    const auto bitmapSize = (std::ssize(steps) + 7) / 8;
-    if (bitmapSize > end - at) return nullptr;
-    at += bitmapSize;
-  }
-  for (size_t i = 0; i < steps.size(); ++i) {
-    Cell& cell = cells[i * stride];
-    const bool absent = kHasNullBitmap && (nullBitmap[i / 8] >> i % 8 & 1) != 0;
-    if (readUsual(steps[i], absent, at, cell)) [[likely]] {
-      if (at > end) [[unlikely]]
-        return nullptr;
-      continue;
-    }
-    if (absent) {
-      if (steps[i].framing == Framing::Fixed && steps[i].leastSize != 0) [[unlikely]] {
-        throw WireError::malformed("a NULL in a column whose type has none");
-      }
-      cell = kNull;
-      continue;
-    }
-    at = readValue(steps[i], at, end, cell, unjoined_);
-    if (at == nullptr) [[unlikely]]
-      break;
-  }
-  return at;
 }
 
 }  // namespace waybill::tds

@@ -24,20 +24,29 @@ class RowReader {
   struct Step {
     Framing framing;
     uint32_t leastSize;
-    uint32_t extraSize;      ///< How much longer than `leastSize` a value may be.
-    uint32_t wireBytes = 0;  ///< Of a value with its length, if all have one size.
+    uint32_t extraSize;  ///< How much longer than `leastSize` a value may be.
+
+    // What most values look like. By default none does.
+    uint32_t lengthBytes = 0;
+    uint32_t lengthMask = 0;
+    uint32_t leastLength = 1;
+    uint32_t extraLength = 0;
+    uint32_t impliedSize = 0;          ///< Of a value that has no length.
+    uint32_t onlyLength = UINT32_MAX;  ///< If all values have the same.
+    uint32_t wireBytes = 0;            ///< Of such a value with its length.
   };
 
  private:
   void growBlock();
   size_t readArrivedRows(MessageReader& in);
-  template <bool kHasNullBitmap>
   char* readRow(char* at, const char* end, Cell* cells);
+  char* readBitmapRow(char* at, const char* end, Cell* cells);
 
   std::vector<ColumnInfo> columns_;
   size_t maxRowBytes_;
   std::vector<Step> steps_;
-  size_t rows_ = 0;  ///< In the last block.
+  std::vector<uint64_t> neverNull_;  ///< A bit for each column whose type has no NULL.
+  size_t rows_ = 0;                  ///< In the last block.
   size_t maxRows_ = 0;
   size_t stride_ = 0;
   std::vector<Cell> cells_;
