@@ -13,9 +13,10 @@ std::string spaced(const std::vector<std::string>& words) {
 
 /// The paths of all commands, each in quotes.
 std::string quotedPaths(const Outline& program, std::string_view separator) {
-  std::vector<std::string> paths;
-  for (const Outline* command : program.all()) paths.push_back('"' + command->path + '"');
-  return fmt::format("{}", fmt::join(paths, separator));
+  std::string paths;
+  for (const Outline* command : program.all())
+    paths += fmt::format("{}\"{}\"", paths.empty() ? "" : separator, command->path);
+  return paths;
 }
 
 std::string bashScript(const Outline& program) {
