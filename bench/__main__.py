@@ -42,7 +42,7 @@ def parse_options() -> argparse.Namespace:
         help="of the full sizes (each benchmark's own, and a tenth of it on the stand-in)",
     )
     add("--trials", type=int, default=3, help="measured runs of each tool, after one warm-up (3)")
-    add("--cap", type=float, default=45, help="seconds after which a peer is stopped (45)")
+    add("--cap", type=float, default=40, help="seconds after which a peer is stopped (40)")
     add("--slow", type=float, default=5, help="a peer this many times slower than the best runs once (5)")
     add("--parallelism", type=int, help="waybill's (its default)")
     add("--native-port", type=int, help="of a ClickHouse that you name, for the peers that need it")
@@ -62,6 +62,8 @@ def parse_options() -> argparse.Namespace:
 
 @contextlib.contextmanager
 def new_databases(native_port: int | None) -> Iterator[Servers]:
+    if not CLICKHOUSE.url():  # One benchmark's loss of the server must not cost the others.
+        CLICKHOUSE.start()
     clickhouse = ClickHouse(Address.parse(CLICKHOUSE.required_url()))
     if not CLICKHOUSE.outside_url():
         clickhouse.execute("SYSTEM START LISTEN TCP")

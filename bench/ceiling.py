@@ -1,4 +1,4 @@
-"""The client's ceiling: the same loads into a sink that counts bulk rows and discards them.
+"""The same loads into a sink that counts bulk rows and discards them.
 
 waybill runs with `--verify count`. All other statements reach the server, whose cost the ten rows show.
 """
@@ -9,6 +9,7 @@ from dataclasses import replace
 from bench.contest import WRONG, Contestant
 from bench.datasets import Dataset
 from bench.floors import plain_read
+from bench.peers.freebcp import PADDING_ROWS
 from bench.relay import discarding
 from bench.results import DISCARDED, OURS, Role, Task
 from bench.setting import Setting
@@ -29,7 +30,11 @@ def contest(setting: Setting, dataset: Dataset, sink: Address, discarded: Callab
 
     def judge(sent: Dataset = dataset) -> str:
         rows = discarded()
-        return DISCARDED if rows == sent.rows else f"{WRONG}: the sink got {rows:,} of {sent.rows:,} rows"
+        return (
+            DISCARDED
+            if rows - sent.rows in (0, PADDING_ROWS)
+            else f"{WRONG}: the sink got {rows:,} of {sent.rows:,} rows"
+        )
 
     def ours(name: str, sent: Dataset, role: Role) -> Contestant:
         return Contestant(

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+import pytds
+
 from bench.measure import CommandFailed, Cost, OverTheCap, sampled
 from bench.results import Entry, Role
 
@@ -53,7 +55,7 @@ class Method:
             except OverTheCap:
                 self.over_the_cap[entry.tool] = task
                 entry.costs, entry.verdict = [], f"stopped after {self.cap_seconds:g} s"
-            except CommandFailed as failure:
+            except (CommandFailed, pytds.Error) as failure:
                 entry.costs, entry.verdict = [], f"FAILED: {failure}"
             else:
                 if trial == 0 or (trial == self.trials and entry.role is Role.OURS):

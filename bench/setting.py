@@ -14,7 +14,7 @@ from tests.e2e.support.address import Address
 from tests.e2e.support.clickhouse import ClickHouse
 from tests.e2e.support.database import Database, Route
 from tests.e2e.support.mariadb import MariaDb
-from tests.e2e.support.sql_server import SqlServer
+from tests.e2e.support.sql_server import Flavour, SqlServer
 from tests.e2e.support.waybill import waybill_binary
 
 End = Database | Address
@@ -65,7 +65,8 @@ class Setting(Servers):
         self, source: Address, dataset: Dataset, target: Address, judge: Callable[[], str]
     ) -> list[Contestant]:
         """The chosen peers that serve this route."""
-        job = Job(source, target, dataset, self.native_port, self.method.cap_seconds)
+        babelfish = target == self.mssql.address and self.mssql.flavour is Flavour.BABELFISH
+        job = Job(source, target, dataset, self.native_port, self.method.cap_seconds, babelfish)
         route = Route(source.scheme, target.scheme)
         return [
             Contestant(peer.name, partial(peer.attempt, job), judge)

@@ -33,6 +33,7 @@ def run(job: Job) -> Cost:
     bulk = {"clickhouse_bulk": {"mode": "http", "http": {"port": job.target.port}}}
     manifest = {
         "name": "bench",
+        "runtime": {"compatibility": {"legacy_runtime_connections": "explicit_only"}},
         "source": endpoint(job, "origin", job.source)
         | {"options": {"batch_size": 100_000, "export_format": "csv"}},
         "sink": endpoint(job, "goal", job.target)

@@ -6,13 +6,11 @@ Settings are from its manual: one batch, a table lock and large packets. Three m
 - Babelfish drops the last rows of a load without a DONE token, so rows of NULLs follow the real ones.
 """
 
-import contextlib
-
 from bench.datasets import Column
-from bench.floors import RawTds, download
+from bench.floors import download
 from bench.measure import Cost
 from bench.peers.job import Job
-from bench.peers.scripts import STAGE, create_stage, publish
+from bench.peers.stage import STAGE, through_stage
 
 PADDING_ROWS = 1000
 FREETDS_SETTINGS = """\
@@ -42,10 +40,7 @@ def run(job: Job) -> Cost:
         file.write(("\t" * (len(dataset.columns) - 1) + "\n") * PADDING_ROWS)
     command = ["freebcp", STAGE, "in", spool, "-c", "-b", 2**31 - 1, "-h", "TABLOCK", "-A", 16384]
     command += ["-S", "server", "-D", target.database, "-U", target.user, "-P", target.password]
-    with contextlib.closing(RawTds(target)) as link:
-        create_stage(link, job)
-        loaded = job.measure(command, {"FREETDSCONF": str(job.folder / "freetds.conf")})
-        values = ", ".join(map(published, dataset.columns))
-        return spooled.then(loaded).then(
-            publish(link, job, values, f" WHERE {dataset.columns[0].name} IS NOT NULL")
-        )
+    values = ", ".join(map(published, dataset.columns))
+    select = f"SELECT {values} FROM {STAGE} WHERE {dataset.columns[0].name} IS NOT NULL"
+    variables = {"FREETDSCONF": str(job.folder / "freetds.conf")}
+    return spooled.then(through_stage(job, lambda: job.measure(command, variables), select))

@@ -55,6 +55,7 @@ class Job:
     dataset: Dataset
     native_port: int | None
     cap_seconds: float
+    babelfish: bool  # Whether the target is that server itself.
     folder: Path = Path()  # Empty, and for this attempt alone.
 
     def table_in(self, server: Address) -> str:

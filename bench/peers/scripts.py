@@ -2,33 +2,19 @@
 
 import contextlib
 import sys
-from dataclasses import replace
 
-from bench.floors import RawTds, publication
-from bench.measure import Cost, timed
+from bench.measure import Cost
 from bench.peers.job import HERE, Job
 from bench.peers.odbc import connection_string
-
-STAGE = "stage"
+from bench.peers.stage import STAGE, through_stage
+from bench.relay import mended
 
 
 def mssql_python(job: Job) -> Cost:
-    with contextlib.closing(RawTds(job.target)) as link:
-        create_stage(link, job)
-        command = [sys.executable, "-P", HERE / "run_mssql_python.py", job.dataset.name, STAGE]
-        staged = job.measure(command, {"SOURCE": job.source.url, "TARGET": connection_string(job.target)})
-        return staged.then(publish(link, job, "*"))
-
-
-def create_stage(link: RawTds, job: Job) -> None:
-    columns = [replace(column.with_longest_decimal(), nullable=True) for column in job.dataset.columns]
-    link.execute(replace(job.dataset, name=STAGE, columns=columns).ddl_for("mssql"))
-
-
-def publish(link: RawTds, job: Job, values: str, condition: str = "") -> Cost:
-    statement = publication(job.dataset, [f"SELECT {values} FROM {STAGE}{condition}"])
-    seconds = timed(lambda: link.execute(statement)).wall_seconds
-    return Cost(seconds, phases={"publish": seconds})
+    command = [sys.executable, "-P", HERE / "run_mssql_python.py", job.dataset.name, STAGE]
+    with mended(job.target) if job.babelfish else contextlib.nullcontext(job.target) as target:
+        variables = {"SOURCE": job.source.url, "TARGET": connection_string(target)}
+        return through_stage(job, lambda: job.measure(command, variables))
 
 
 def connectorx(job: Job) -> Cost:

@@ -44,6 +44,13 @@ def recorded(server: Address, folder: Path) -> Iterator[Address]:
 
 
 @contextlib.contextmanager
+def mended(server: Address) -> Iterator[Address]:
+    """Babelfish as mssql-python's bulk copy can use it."""
+    with relay(server, "mend") as (address, _):
+        yield address
+
+
+@contextlib.contextmanager
 def discarding(server: Address) -> Iterator[tuple[Address, Callable[[], int]]]:
     """A TDS sink, and a function that tells how many rows it has discarded since the last call."""
     with relay(server, "discard") as (address, counts):

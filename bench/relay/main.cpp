@@ -21,6 +21,7 @@ constexpr const char* kUsage = R"(Usage: relay HOST PORT MODE
   delay MILLISECONDS   add that much to each round trip, and to connecting
   record FOLDER        keep what each connection sends in a file
   discard              drop the rows of TDS bulk loads, and print the count of each
+  mend                 only correct the one query of mssql-python's that Babelfish gets wrong
 )";
 
 struct Options {
@@ -42,7 +43,8 @@ void serve(const Options& options, Ledger& ledger, int accepted, size_t number) 
   const int descriptor = socket(options.server->ai_family, SOCK_STREAM, 0);
   const Socket server(undelayed(descriptor));
   if (connect(descriptor, options.server->ai_addr, options.server->ai_addrlen) != 0) return;
-  if (options.mode == "discard") return Sink(client, server, ledger).run();
+  if (options.mode == "discard") return Sink(client, server, &ledger).run();
+  if (options.mode == "mend") return Sink(client, server, nullptr).run();
 
   std::ofstream record;
   if (options.mode == "record") record.open(options.value + "/" + std::to_string(number), std::ios::binary);
@@ -51,12 +53,12 @@ void serve(const Options& options, Ledger& ledger, int accepted, size_t number) 
 }
 
 int run(const std::vector<std::string>& arguments) {
-  const bool discards = arguments.size() == 3 && arguments[2] == "discard";
+  const bool readsTds = arguments.size() == 3 && (arguments[2] == "discard" || arguments[2] == "mend");
   const bool passes = arguments.size() == 4 && (arguments[2] == "delay" || arguments[2] == "record");
   addrinfo wanted{};
   wanted.ai_family = AF_INET;
   addrinfo* server = nullptr;
-  if (!(discards || passes) ||
+  if (!(readsTds || passes) ||
       getaddrinfo(arguments[0].c_str(), arguments[1].c_str(), &wanted, &server) != 0) {
     std::cerr << kUsage;
     return 2;

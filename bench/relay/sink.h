@@ -57,10 +57,10 @@ class Packets {
 };
 
 /// One connection to a SQL Server, less its bulk loads, which are counted and answered here.
-/// A later COUNT of such a table, or INSERT from it, reports those rows too.
+/// A later COUNT of such a table, or INSERT from it, reports those rows too. Without a ledger, they pass.
 class Sink {
  public:
-  Sink(const Socket& client, const Socket& server, Ledger& ledger)
+  Sink(const Socket& client, const Socket& server, Ledger* ledger)
       : client_(client), server_(server), ledger_(ledger) {}
 
   void run() {
@@ -127,11 +127,11 @@ class Sink {
     std::string whole;
     std::string payload;
     for (std::string_view packet; !(packet = packets.next()).empty();) {
-      if (packet[0] == kBulk) {
+      if (packet[0] == kBulk && ledger_) {
         bulk.add(packet.substr(kHeaderBytes));
         if (!endsMessage(packet)) continue;
         const uint64_t rows = std::exchange(bulk, {}).finish();
-        ledger_.discard(bulkTarget_, rows);
+        ledger_->discard(bulkTarget_, rows);
         answer(kHasCount, rows);
       } else if (packet[0] == kBatch || packet[0] == kCall) {
         whole += packet;
@@ -143,11 +143,21 @@ class Sink {
     }
   }
 
-  void passStatement(const std::string& packets, std::string payload) {
+  /// mssql-python gathers a table's column names in a variable, of which Babelfish keeps only the last.
+  /// If the variable is not passed back, the same batch asks for all columns.
+  static void mendColumnQuery(std::string& packets) {
+    static const std::string kOutput = utf16("@Column_Names OUTPUT");
+    const size_t at = packets.find(kOutput);
+    if (at != std::string::npos) packets.replace(at, kOutput.size(), utf16("@Column_Names       "));
+  }
+
+  void passStatement(std::string packets, std::string payload) {
+    mendColumnQuery(packets);
+    if (!ledger_) return server_.write(packets);
     const std::string words = wordsOf(payload);
     bulkTarget_ = Ledger::bulkTarget(words);
     if (!bulkTarget_.empty()) return answer(0, 0);
-    const Ledger::Claim claim = ledger_.follow(words);
+    const Ledger::Claim claim = ledger_->follow(words);
     inserted_ = claim.inserted;
     const bool counts = claim.counted > 0 && packets[0] == kBatch && addToCount(payload, claim.counted);
     server_.write(counts ? onePacket(kBatch, payload) : packets);
@@ -165,7 +175,7 @@ class Sink {
 
   const Socket& client_;
   const Socket& server_;
-  Ledger& ledger_;
+  Ledger* ledger_;
   std::string bulkTarget_;
   std::atomic<uint64_t> inserted_ = 0;
 };
