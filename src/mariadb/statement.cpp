@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/numbers.h"
+#include "mariadb/read_ahead.h"
 
 namespace waybill::mariadb {
 namespace {
@@ -110,6 +111,10 @@ std::vector<TextRow> Statement::textRows() {
 std::optional<std::string_view> Statement::nextPacket() {
   if (!rowsPending_) return std::nullopt;
   MYSQL* const mysql = wire_.handle();
+  if (const std::string_view row = takeArrivedRow(*mysql); !row.empty()) [[likely]] {
+    ++outcome_.rows;
+    return row;
+  }
   const unsigned long size = mysql_net_read_packet(mysql);
   const auto* const packet = reinterpret_cast<const char*>(mysql->net.read_pos);
   if (size != packet_error && packet[0] == kRowMark) [[likely]] {

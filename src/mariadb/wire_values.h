@@ -74,7 +74,7 @@ inline ClockFields timeOf(std::string_view bytes) {
 
 /// Appends `count` decimal digits to `value`, eight at a time. False if one is not a digit.
 template <class Value>
-bool appendDigits(Value& value, const char* digits, size_t count) {
+[[gnu::always_inline]] inline bool appendDigits(Value& value, const char* digits, size_t count) {
   constexpr uint64_t kOnes = 0x0101010101010101;
   for (size_t at = 0; at < count; at += 8) {
     const size_t size = std::min<size_t>(count - at, 8);
@@ -90,7 +90,7 @@ bool appendDigits(Value& value, const char* digits, size_t count) {
 /// Decimal text with exactly `scale` fraction digits, and few enough in all that it cannot overflow.
 /// Nothing for any other text.
 template <class Value>
-std::optional<Value> plainDecimalOf(std::string_view text, size_t scale) {
+[[gnu::always_inline]] inline std::optional<Value> plainDecimalOf(std::string_view text, size_t scale) {
   const bool negative = text.starts_with('-');
   text.remove_prefix(negative ? 1 : 0);
   const size_t tail = scale == 0 ? 0 : scale + 1;

@@ -29,6 +29,22 @@ def test_more_data_than_the_limit_passes_within_it(
     assert 4 * MIB < peak <= LIMIT
 
 
+def test_rows_of_any_size_cross_the_ends_of_reads(reads: Jobs, clickhouse: ClickHouse) -> None:
+    sizes = [0, 1, 250, 251, 2047, 16_380, 70_000, 262_130, 262_144]
+    rows = 20_000
+    # Every hundredth row takes the next of those sizes, and a few bytes more each round.
+    size = f"IF(seq MOD 100, seq MOD 97, ELT(seq DIV 100 MOD 9 + 1, {str(sizes)[1:-1]}) + seq DIV 900)"
+    query = f"SELECT seq, REPEAT(CHAR(65 + seq MOD 26 USING utf8mb4), {size}) AS s FROM seq_1_to_{rows}"
+    reads.run(source={"query": query})
+    assert clickhouse.rows(
+        "SELECT seq, length(s), countSubstrings(s, char(65 + seq % 26)) FROM t ORDER BY seq"
+    ) == [
+        (seq, length, length)
+        for seq in range(1, rows + 1)
+        for length in [seq % 97 if seq % 100 else sizes[seq // 100 % 9] + seq // 900]
+    ]
+
+
 def test_a_row_of_several_packets(reads: Jobs, clickhouse: ClickHouse) -> None:
     source = {"query": "SELECT REPEAT('a', 10000000) AS a, REPEAT('b', 10000000) AS b, 7 AS n"}
     assert_says(

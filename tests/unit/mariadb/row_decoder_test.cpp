@@ -55,6 +55,19 @@ TEST(RowDecoder, DecimalsAreExactOrRefused) {
   EXPECT_EQ(decodeOne<std::string>({"c"}, "decimal(50,1)", counted("000.5")), "0.5");
 }
 
+TEST(RowDecoder, ReadsEveryDigitOfALongDecimal) {
+  const auto decode = [](const std::string& text) {
+    return decodeOne<int64_t>({"c"}, "decimal(18,9)", counted(text));
+  };
+  const std::string digits = "987654321.019283746";
+  EXPECT_EQ(decode(digits), 987'654'321'019'283'746);
+  EXPECT_EQ(decode("-7654321.000000009"), -7'654'321'000'000'009);
+  for (size_t at = 0; at < digits.size(); ++at) {
+    for (const char wrong : {'/', ':', '\xB5'})
+      EXPECT_THROW(decode(std::string(digits).replace(at, 1, 1, wrong)), Error) << at;
+  }
+}
+
 TEST(RowDecoder, TimesOfEveryLength) {
   const WireColumn date{"c", WireForm::DateTime};
   EXPECT_EQ(decodeOne<int64_t>(date, "date", counted("")), kFirstZeroDay);

@@ -163,6 +163,22 @@ TEST(Reply, ReadsEveryTypeAndToken) {
   for (size_t i = 0; i < all.size(); ++i) EXPECT_EQ(columns[i].type.maxLength, all[i].maxLength) << i;
 }
 
+TEST(Reply, ReadsNullBitmapsOfSeveralWords) {
+  for (const size_t count : {63, 64, 65, 128, 131}) {
+    std::string columns = hex("81") + little(count, 2);
+    std::string bitmap((count + 7) / 8, '\0');
+    std::string values;
+    Rows rows(1);
+    for (size_t i = 0; i < count; ++i) {
+      columns += column(hex("2602"));
+      rows[0].push_back(i % 3 == 0 ? Value() : little(i, 2));
+      if (i % 3 == 0) bitmap[i / 8] |= static_cast<char>(1 << i % 8);
+      if (i % 3 != 0) values += counted(little(i, 2), 1);
+    }
+    EXPECT_EQ(parse(columns + hex("D2") + bitmap + values + done()).rows, rows) << count;
+  }
+}
+
 TEST(Reply, DoesNotDependOnWherePacketsOrReadsEnd) {
   const EveryType every;
   const std::string_view tokens = every.tokens;
