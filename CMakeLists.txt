@@ -27,6 +27,9 @@ waybill_layer(load PUBLIC waybill_ports PRIVATE nlohmann_json::nlohmann_json)
 waybill_layer(sets PUBLIC waybill_load PRIVATE nlohmann_json::nlohmann_json)
 waybill_layer(compare PUBLIC waybill_load)
 waybill_layer(replicate PUBLIC waybill_load PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
+waybill_layer(refresh PUBLIC waybill_load)
+target_sources(waybill_refresh PRIVATE src/refresh/refresh_job.h)
+set_target_properties(waybill_refresh PROPERTIES LINKER_LANGUAGE CXX)
 waybill_layer(clickhouse PUBLIC waybill_ports PRIVATE CURL::libcurl ${ZSTD_LIBRARY})
 waybill_layer(clickhouse/changes PUBLIC waybill_clickhouse)
 target_link_libraries(waybill_clickhouse PRIVATE waybill_clickhouse_changes)
@@ -34,6 +37,7 @@ waybill_layer(mssql/tds PUBLIC waybill_core PRIVATE OpenSSL::SSL)
 waybill_layer(mssql PUBLIC waybill_ports waybill_mssql_tds)
 waybill_layer(mssql/changes PUBLIC waybill_mssql PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(waybill_mssql PRIVATE waybill_mssql_changes)
+waybill_layer(mssql/refresh PUBLIC waybill_mssql)
 waybill_layer(mariadb PUBLIC waybill_ports PRIVATE ${MARIADB_LIBRARY})
 waybill_layer(mariadb/apply PUBLIC waybill_mariadb)
 target_link_libraries(waybill_mariadb PRIVATE waybill_mariadb_apply)
@@ -45,7 +49,9 @@ waybill_layer(mariadb/changes PUBLIC waybill_mariadb_statements PRIVATE nlohmann
 # Its Server makes the change source.
 target_link_libraries(waybill_mariadb PRIVATE waybill_mariadb_changes)
 waybill_layer(manifest PUBLIC waybill_sets PRIVATE yaml-cpp nlohmann_json::nlohmann_json CURL::libcurl ICU::uc)
-waybill_layer(cli PUBLIC waybill_manifest waybill_replicate waybill_compare waybill_clickhouse waybill_mssql waybill_mariadb
+waybill_layer(dbt PUBLIC waybill_manifest waybill_refresh
+              PRIVATE waybill_mssql_refresh waybill_clickhouse nlohmann_json::nlohmann_json)
+waybill_layer(cli PUBLIC waybill_dbt waybill_replicate waybill_compare waybill_clickhouse waybill_mssql waybill_mariadb
               PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json prometheus-cpp::pull)
 
 set(build_info ${PROJECT_BINARY_DIR}/build_info.cpp)

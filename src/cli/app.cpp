@@ -8,6 +8,7 @@
 #include "cli/build_info.h"
 #include "cli/commands.h"
 #include "cli/completion.h"
+#include "cli/dbt_check.h"
 #include "cli/man_page.h"
 #include "cli/stream_options.h"
 #include "cli/supervision.h"
@@ -110,6 +111,7 @@ class CommandLine {
                [this] { return pingCommand(url_, output_.format, interruption); })
         .add_option("URL", url_, "A URL, a variable that holds one, or a connection id")
         ->required();
+    dbt_.emplace(app_, std::bind_front(&CommandLine::addCommand, this), output_, interruption);
     addOpsCommand();
     addReferenceCommands();
     inheritExamples(app_);
@@ -272,6 +274,7 @@ class CommandLine {
   ManifestArguments manifest_;
   TableArguments copy_;
   CompareArguments compare_;
+  std::optional<DbtCommands> dbt_;
   StreamArguments stream_;
   CdcRuntimeArguments tick_;
   std::string shell_;

@@ -15,13 +15,17 @@ void Report::add(int line, std::string_view message) {
   messages_.emplace(line, message);
 }
 
-void Report::throwIfAny() const {
+Problems Report::problems() const {
   Problems problems;
   for (const auto& [line, message] : messages_) {
     problems.add(line == kNoLine ? message : fmt::format("{}:{}: {}", path_, line, message));
   }
   if (full()) problems.add("there may be more; checking stopped here");
-  problems.throwIfAny();
+  return problems;
+}
+
+void Report::throwIfAny() const {
+  problems().throwIfAny();
 }
 
 }  // namespace waybill::manifest

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/error.h"
+
 namespace waybill::manifest {
 
 /// The problems of one manifest file.
@@ -18,7 +20,9 @@ class Report {
   bool empty() const { return messages_.empty(); }
   /// Once it is, further problems are not listed, and need not be looked for.
   bool full() const { return messages_.size() >= kMaxListed; }
-  /// Throws one ErrorKind::Usage that lists the problems in the order of their lines.
+  /// In the order of their lines.
+  Problems problems() const;
+  /// Throws one ErrorKind::Usage that lists them.
   void throwIfAny() const;
 
  private:

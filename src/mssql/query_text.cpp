@@ -12,12 +12,6 @@
 namespace waybill::mssql {
 namespace {
 
-struct Token {
-  std::string text;  ///< In lower case.
-  size_t at;
-  int depth;  ///< How many parentheses are open after it.
-};
-
 bool isInWord(unsigned char byte) {
   return std::isalnum(byte) != 0 || byte >= 0x80 || byte == '_' || byte == '@' || byte == '#' || byte == '$';
 }
@@ -41,6 +35,8 @@ size_t endOfQuoted(std::string_view sql, size_t at) {
   return at;
 }
 
+}  // namespace
+
 std::vector<Token> tokensOf(std::string_view sql) {
   std::vector<Token> tokens;
   int depth = 0;
@@ -55,13 +51,11 @@ std::vector<Token> tokensOf(std::string_view sql) {
       if (first == '\'' || first == '"' || first == '[') end = endOfQuoted(sql, at);
       while (isInWord(first) && end < sql.size() && isInWord(sql[end])) ++end;
       depth += first == '(' ? 1 : first == ')' ? -1 : 0;
-      tokens.push_back({foldCase(sql.substr(at, end - at)), at, depth});
+      tokens.push_back({foldCase(sql.substr(at, end - at)), at, end, depth});
     }
   }
   return tokens;
 }
-
-}  // namespace
 
 std::string Relation::select(std::string_view columns, std::string_view rest) const {
   return fmt::format("{}SELECT {} FROM {}{}{}", before, columns, from, rest, after);

@@ -20,7 +20,18 @@ struct Relation {
 /// Throws ErrorKind::Usage for any other text.
 Relation relationOfQuery(std::string_view query);
 
-/// The words, quoted names, literals and signs of `sql`, in lower case and without its comments.
+/// A word, a quoted name, a literal or a sign.
+struct Token {
+  std::string text;  ///< In lower case.
+  size_t at;
+  size_t end;
+  int depth;  ///< How many parentheses are open after it.
+};
+
+/// Leaves out comments.
+std::vector<Token> tokensOf(std::string_view sql);
+
+/// The texts of the tokens.
 std::vector<std::string> wordsOf(std::string_view sql);
 
 /// Whether `sql` has a hint that overrules the isolation level, so that it may miss or double rows.

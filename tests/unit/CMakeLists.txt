@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 # One test program per layer, from the folder that mirrors it.
-foreach(folder core ports load sets compare replicate clickhouse mssql/tds mssql mssql/changes mariadb mariadb/binlog mariadb/statements manifest)
+foreach(folder core ports load sets compare replicate clickhouse mssql/tds mssql mssql/changes mssql/refresh mariadb mariadb/binlog mariadb/statements manifest)
   string(REPLACE "/" "_" name ${folder})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(NOT sources)
