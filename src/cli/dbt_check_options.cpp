@@ -10,10 +10,10 @@ std::function<int()> withDbtExitCodes(std::function<int()> action) {
     try {
       return action();
     } catch (const Error& error) {
-      printMessage(std::string("error: ") + error.what());
+      printError(error.kind(), error.what());
       return dbtExitCodeFor(error.kind());
     } catch (const std::exception& error) {
-      printMessage(std::string("error: ") + error.what());
+      printError(ErrorKind::Failed, error.what());
       return kInternalFault;
     }
   };
