@@ -28,6 +28,7 @@ MACROS = dict(
         macro("harmless", "{# this #} this -- {{ this }}\n"),
     ]
 )
+PUBLISH = {"enabled": True, "profile": "mart", "workflow": "daily"}
 
 # Changes to a good model; the code of its one problem; a part of the message.
 REFUSED = {
@@ -72,7 +73,7 @@ REFUSED = {
     "misspelt": ({"publish": {"workflw": "x"}}, "publish", "did you mean 'workflow'"),
     "unsure": ({"publish": {"enabled": "maybe"}}, "publish", "true or false"),
     "named_time": ({"publish": {"event_time": "day"}}, "publish", "in unique_key"),
-    "near_miss": ({"config": {"meta": {"dpone": {"publsh": ORDERS.entry("")["meta"]["dpone"]["publish"]}}}}, "publish", "publsh"),
+    "near_miss": ({"config": {"meta": {"dpone": {"publsh": PUBLISH}}}}, "publish", "publsh"),
     "bad_order": ({"publish": {"physical_design": {"order_by": ["nope"]}}}, "publish", "nope"),
     "renames": ({"publish": {"columns": {"note": {"rename": "n"}}}}, "publish", "rename it in the model"),
     "lost": ({"publish": {"profile": "other"}}, "profile", "use mart"),
@@ -80,7 +81,7 @@ REFUSED = {
     "rival": ({}, "target", "collides with that of model.shop.thief"),
     "thief": ({"publish": {"target": {"table": "rival"}}}, "target", "model.shop.rival"),
     "stranger": ({"fields": {"database": "crm"}}, "workflow", "another database"),
-}  # fmt: skip
+}
 
 ADMITTED = {
     "bit_key": typed(id="bit"),

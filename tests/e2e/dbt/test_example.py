@@ -23,7 +23,13 @@ def dbt_home():
 
 
 def compile_project(dbt_home, project, database):
-    command = [dbt_home / "bin/dbt", "compile", "--no-populate-cache", "--no-version-check"]
+    command = [
+        dbt_home / "bin/dbt",
+        "compile",
+        "--no-populate-cache",
+        "--no-introspect",
+        "--no-version-check",
+    ]
     env = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "SHOP_DATABASE": database}
     done = subprocess.run(command, cwd=project, env=env, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
