@@ -78,10 +78,11 @@ Relation relationOfQuery(std::string_view query) {
   const auto followsOption = [option = find("option")](const Token& token) {
     return token.at > option && token.depth == 0 && token.text != ")";
   };
+  // MERGE may be a join hint. The statement has one of the other words too.
   if (!startsWell || has(";") || std::ranges::any_of(tokens, followsOption) || tokens.back().depth != 0 ||
       std::ranges::any_of(tokens, [](const Token& token) { return token.depth < 0; }) ||
-      std::ranges::any_of(
-          std::initializer_list<std::string_view>{"insert", "update", "delete", "merge", "into"}, has)) {
+      std::ranges::any_of(std::initializer_list<std::string_view>{"insert", "update", "delete", "into"},
+                          has)) {
     throw Error(ErrorKind::Usage, "`source.query` must be one SELECT, which may start with WITH");
   }
   const size_t start = tokens.front().at;

@@ -241,7 +241,8 @@ std::optional<std::string> objectToForm(std::string_view sql) {
     const Token& token = tokens[i];
     const std::string_view written = sql.substr(token.at, token.end - token.at);
     const bool isJoinHint = token.text == "merge" && i + 1 < tokens.size() && tokens[i + 1].text == "join";
-    if (token.text == "option") return "has an OPTION clause, which a view cannot hold; remove that";
+    // Hints such as USE HINT follow, and `relationOfQuery` allows nothing after them.
+    if (token.text == "option" && token.depth == 0) break;
     if (isAmong(token.text, kStatements) && !isJoinHint)
       return fmt::format("is not one read-only query, as it has {}; {}", written, kRule);
     if (token.text != "select" || token.depth > 0) continue;

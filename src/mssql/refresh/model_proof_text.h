@@ -33,7 +33,7 @@ struct Reading {
 /// `procedural` is for a function that may have several statements.
 Reading readDefinition(std::string_view sql, bool procedural);
 
-/// Also objects unless the text is one SELECT that changes nothing and that a view could hold.
+/// Also objects unless the text is one SELECT that changes nothing.
 Reading readModel(std::string_view sql);
 
 }  // namespace waybill::mssql

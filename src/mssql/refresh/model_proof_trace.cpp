@@ -23,8 +23,7 @@ class Tracer {
       : catalog_(catalog), target_(target), stored_(catalog.find("", target)) {}
 
   std::vector<std::string> trace(std::string_view sql) {
-    // The model runs as a view in waybill's schema.
-    pending_.push_back({readModel(sql), "waybill", ""});
+    pending_.push_back({readModel(sql), "", ""});
     for (; !pending_.empty(); pending_.pop_front()) {
       const Text& text = pending_.front();
       for (const std::string& objection : text.reading.objections)

@@ -85,6 +85,7 @@ TEST(ModelProof, AdmitsWhatOnlyResemblesTheTarget) {
            "select * from (values (1, 2)) v(id, orders) inner merge join [a]]b] with (nolock, index(i)) on 1 "
            "= 1",
            "select 1e3, 0xFF, hierarchyid::GetRoot() from sys.all_objects union all select 1, 2, 3",
+           "select * from raw option (merge join, use hint('DISABLE_OPTIMIZER_ROWGOAL'))",
            "select id from raw window w as (order by id), orders as (order by id)",
        }) {
     EXPECT_THAT(objectionsTo(sql), IsEmpty()) << sql;
@@ -148,7 +149,7 @@ TEST(ModelProof, RefusesWhatItCannotProve) {
       {"select 1 as a drop table raw", "not one read-only query"},
       {"with c as (select * from raw) delete from c", "not one read-only query"},
       {"select 1 as a select 2 as b", "more than one statement"},
-      {"select * from raw option (maxdop 1)", "OPTION"},
+      {"select * from raw option (maxdop 1) drop table raw", "not one read-only query"},
       {"-- nothing", "not one read-only query"},
       {"select (1", "not one read-only query"},
   };
