@@ -17,7 +17,7 @@ class Benchmark:
 
 BENCHMARKS = {
     "load": Benchmark(load, "ClickHouse to SQL Server", 0.5, tuple(DATASETS)),
-    "ceiling": Benchmark(ceiling, "The client's ceiling", 1, ("narrow", "skewed", "flights")),
+    "ceiling": Benchmark(ceiling, "The client's ceiling", 1, ("narrow", "flights")),
     "delay": Benchmark(delay, "With delay", 1, ("narrow",)),
     "extract": Benchmark(extract, "Into ClickHouse", 0.5, ("narrow", "flights")),
     "small": Benchmark(small, "Ten rows"),

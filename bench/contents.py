@@ -16,6 +16,9 @@ from tests.e2e.support.database import Database
 READ_BACK = "read_back"
 BATCH_ROWS = 131_072
 
+# A pooled connection would keep its database from being dropped.
+mssql_python.pooling(enabled=False)
+
 
 class Contents:
     """Values are compared in the origin's types, so a tool may choose wider ones, and add columns."""
