@@ -85,7 +85,7 @@ class Results:
     def read(cls, path: Path) -> "Results":
         def entry(stored: dict[str, Any]) -> Entry:
             costs = [Cost(**cost) for cost in stored["costs"]]
-            return Entry(**stored | {"role": Role(stored["role"]), "costs": costs})
+            return Entry(stored["tool"], Role(stored["role"]), stored["verdict"], costs, stored["staged_mib"])
 
         stored = json.loads(path.read_text())
         tasks = [Task(**task | {"entries": list(map(entry, task["entries"]))}) for task in stored["tasks"]]

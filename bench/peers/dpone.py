@@ -7,6 +7,7 @@ from bench.measure import CommandFailed, Cost
 from bench.peers.job import Job, environment
 from bench.peers.odbc import register_driver
 from tests.e2e.support.address import Address
+from tests.e2e.support.clickhouse import ClickHouse
 
 
 def variables(job: Job, name: str, server: Address) -> dict[str, str]:
@@ -30,6 +31,8 @@ def endpoint(job: Job, name: str, server: Address) -> dict[str, object]:
 def run(job: Job) -> Cost:
     if job.target.scheme == "mssql" and not shutil.which("bcp"):
         raise CommandFailed("it loads with Microsoft's bcp, which is not installed")
+    if job.target.scheme == "clickhouse":  # It takes any types but its own for a breaking change.
+        ClickHouse(job.target).execute(f"DROP TABLE {job.dataset.name} SYNC")
     bulk = {"clickhouse_bulk": {"mode": "http", "http": {"port": job.target.port}}}
     manifest = {
         "name": "bench",

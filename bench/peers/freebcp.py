@@ -1,7 +1,8 @@
 """A TSV spool from curl, loaded by FreeTDS's freebcp into a stage, which is then published.
 
-Settings are from its manual: one batch, a table lock and large packets. Three more make its result right:
+Settings are from its manual: one batch, a table lock and large packets. Four things make its result right:
 - It sends an empty string as NULL, so the publication turns those back where the column is NOT NULL.
+- It strips trailing spaces, so long text is spooled with a point after it, which the publication removes.
 - Babelfish garbles decimals that are sent in fewer than 17 bytes, so the stage has decimal(38).
 - Babelfish drops the last rows of a load without a DONE token, so rows of NULLs follow the real ones.
 """
@@ -13,6 +14,7 @@ from bench.peers.job import Job
 from bench.peers.stage import STAGE, through_stage
 
 PADDING_ROWS = 1000
+LONG_TEXT = "nvarchar(max)"
 FREETDS_SETTINGS = """\
 [server]
 host = {host}
@@ -23,7 +25,13 @@ encryption = off
 """
 
 
+def spooled(column: Column) -> str:
+    return f"concat({column.name}, '.')" if column.mssql_type == LONG_TEXT else column.name
+
+
 def published(column: Column) -> str:
+    if column.mssql_type == LONG_TEXT:
+        return f"LEFT({column.name}, LEN({column.name}) - 1)"
     is_text = column.mssql_type.startswith("nvarchar")
     return f"COALESCE({column.name}, N'')" if is_text and not column.nullable else column.name
 
@@ -33,8 +41,9 @@ def run(job: Job) -> Cost:
     (job.folder / "freetds.conf").write_text(FREETDS_SETTINGS.format(host=target.host, port=target.port))
     # It knows no escapes, and reads an empty field as NULL.
     formats = "&format_tsv_null_representation=&bool_true_representation=1&bool_false_representation=0"
-    spooled = download(
-        job.source, f"SELECT * FROM {dataset.name} FORMAT TabSeparatedRaw", str(spool), formats
+    fields = ", ".join(map(spooled, dataset.columns))
+    exported = download(
+        job.source, f"SELECT {fields} FROM {dataset.name} FORMAT TabSeparatedRaw", str(spool), formats
     )
     with spool.open("a") as file:
         file.write(("\t" * (len(dataset.columns) - 1) + "\n") * PADDING_ROWS)
@@ -43,4 +52,4 @@ def run(job: Job) -> Cost:
     values = ", ".join(map(published, dataset.columns))
     select = f"SELECT {values} FROM {STAGE} WHERE {dataset.columns[0].name} IS NOT NULL"
     variables = {"FREETDSCONF": str(job.folder / "freetds.conf")}
-    return spooled.then(through_stage(job, lambda: job.measure(command, variables), select))
+    return exported.then(through_stage(job, lambda: job.measure(command, variables), select))
