@@ -151,6 +151,8 @@ SKEWED = Dataset(
         ),
     ],
 )
+# Of version 4, as MariaDB's uuid demands.
+RANDOM_UUID = "toUUID(overlay(overlay(UUIDNumToString(MD5(toString(number))), '4', 15), '8', 20))"
 # These two are held out: measure with them, but do not tune to them.
 FLIGHTS = Flights("flights", 336_776, flight_columns())
 LEDGER = Dataset(
@@ -158,7 +160,7 @@ LEDGER = Dataset(
     1_000_000,
     [
         Column("id", "toInt64(number)", "bigint"),
-        Column("entry", "toUUID(UUIDNumToString(MD5(toString(number))))", "uniqueidentifier"),
+        Column("entry", RANDOM_UUID, "uniqueidentifier"),
         Column("currency", "toLowCardinality(['EUR', 'USD', 'JPY', 'CHF'][number % 4 + 1])", "nvarchar(3)"),
         Column("branch", "toLowCardinality(concat('Zürich ', toString(number * 7 % 900)))", "nvarchar(20)"),
         Column("booked_on", "toDate32('1995-01-01') + toInt32(cityHash64(number, 1) % 12000)", "date"),

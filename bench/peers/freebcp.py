@@ -13,7 +13,7 @@ from bench.measure import Cost
 from bench.peers.job import Job
 from bench.peers.stage import STAGE, through_stage
 
-PADDING_ROWS = 1000
+PADDING_ROWS = 3000
 LONG_TEXT = "nvarchar(max)"
 FREETDS_SETTINGS = """\
 [server]
