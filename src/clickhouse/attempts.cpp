@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "clickhouse/catalog.h"
+#include "clickhouse/layout.h"
 #include "clickhouse/server_lock.h"
 #include "core/digest.h"
 #include "core/random_key.h"
@@ -14,23 +14,26 @@ namespace waybill::clickhouse {
 namespace {
 
 constexpr size_t kAttemptDigits = 12;
+/// No hex digit.
+constexpr char kRetainingMark = 'r';
 
-std::string shadowPrefix(const TableName& target) {
-  return fmt::format("shadow_{}_", hashOf(target));
+}  // namespace
+
+Attempt Attempt::next(const std::string& runKey, bool retains) {
+  std::string id = randomKey().substr(0, kAttemptDigits);
+  if (retains) id.front() = kRetainingMark;
+  return {runKey, id};
 }
 
-/// The name of a shadow, retired or not, ends in `_KEY_ID`.
-Attempt attemptOf(const OwnTable& table) {
-  const std::string& name = table.name.name;
+Attempt Attempt::of(const TableName& shadow) {
+  const std::string& name = shadow.name;
   const size_t id = name.rfind('_');
   const size_t key = name.rfind('_', id - 1);
   return {name.substr(key + 1, id - key - 1), name.substr(id + 1)};
 }
 
-}  // namespace
-
-Attempt Attempt::next(const std::string& runKey) {
-  return {runKey, randomKey().substr(0, kAttemptDigits)};
+bool Attempt::retains() const {
+  return id.starts_with(kRetainingMark);
 }
 
 TableName Attempt::shadow(const TableName& target) const {
@@ -39,6 +42,18 @@ TableName Attempt::shadow(const TableName& target) const {
 
 TableName Attempt::retired() const {
   return {std::string(kOwnDatabase), fmt::format("retired_{}_{}", runKey, id)};
+}
+
+TableName Attempt::retained(const TableName& target) const {
+  return {std::string(kOwnDatabase), fmt::format("retained_{}_{}", hashOf(target), id)};
+}
+
+std::string shadowPrefix(const TableName& target) {
+  return fmt::format("shadow_{}_", hashOf(target));
+}
+
+TableName displacedTable(const std::string& runKey) {
+  return {std::string(kOwnDatabase), "displaced_" + runKey};
 }
 
 std::string presenceLock(const RunRecord& run) {
@@ -52,7 +67,7 @@ std::string hashOf(const TableName& target) {
 std::vector<Attempt> Attempts::underWay() {
   std::vector<Attempt> attempts;
   for (const OwnTable& table : listOwnTables(link_, {shadowPrefix(target_)}))
-    attempts.push_back(attemptOf(table));
+    attempts.push_back(Attempt::of(table.name));
   return attempts;
 }
 
@@ -77,26 +92,31 @@ void Attempts::retireRival(const Attempt& attempt) {
   if (run && run->closed) dropTables(link_, {attempt.retired()});
 }
 
-Attempts::Outcome Attempts::settle(const std::string& runKey) {
-  const std::string retiredPrefix = Attempt{runKey, ""}.retired().name;
+Attempts::Outcome Attempts::settle(const std::string& runKey, const std::optional<Commit>& known) {
   const std::string livePrefix = Attempt{runKey, ""}.shadow(target_).name;
+  const std::string displaced = displacedTable(runKey).name;
+  std::vector<std::string> prefixes{Attempt{runKey, ""}.retired().name, stagePrefix(runKey), displaced,
+                                    livePrefix};
   const auto isLive = [&](const OwnTable& table) { return table.name.name.starts_with(livePrefix); };
-  std::vector<OwnTable> tables = listOwnTables(link_, {livePrefix, retiredPrefix});
+  std::vector<OwnTable> tables = listOwnTables(link_, prefixes);
   if (std::ranges::any_of(tables, isLive)) {
     for (const OwnTable& table : tables) {
-      if (isLive(table)) retire(attemptOf(table));
+      if (isLive(table)) retire(Attempt::of(table.name));
     }
-    tables = listOwnTables(link_, {retiredPrefix});
+    prefixes.pop_back();
+    tables = listOwnTables(link_, prefixes);
   }
 
   Outcome outcome;
-  for (const Intent& intent : journal_.intents(runKey)) {
+  const bool isKnown = known && known->runKey == runKey;
+  for (const Intent& intent : isKnown ? std::vector{known->intent} : journal_.intents(runKey)) {
     const TableName retired = Attempt{runKey, intent.attempt}.retired();
     const auto found =
         std::ranges::find(tables, retired.name, [](const OwnTable& one) { return one.name.name; });
     // Nothing is left under the attempt's name if it created the target, or if its table has been dropped.
-    if (found == tables.end() ? !journal_.hasBeenTarget(intent.shadowUuid) : found->uuid == intent.shadowUuid)
-      continue;
+    const bool exchanged = found == tables.end() ? isKnown || journal_.hasBeenTarget(intent.shadowUuid)
+                                                 : found->uuid != intent.shadowUuid;
+    if (!exchanged) continue;
     outcome.published = intent;
     if (found == tables.end()) continue;
     outcome.oldTable = retired;
@@ -105,21 +125,21 @@ Attempts::Outcome Attempts::settle(const std::string& runKey) {
   if (outcome.published && !outcome.published->hasReceipt)
     journal_.addReceipt(runKey, outcome.published->attempt);
   std::vector<TableName> unused;
-  unused.reserve(tables.size());
-  for (const OwnTable& table : tables) unused.push_back(table.name);
+  for (const OwnTable& table : tables) {
+    if (table.name.name == displaced) {
+      outcome.hasDisplacedTable = true;
+    } else {
+      (table.name.name.starts_with(stagePrefix(runKey)) ? outcome.stages : unused).push_back(table.name);
+    }
+  }
   dropTables(link_, unused);
   return outcome;
 }
 
 std::vector<OwnTable> listOwnTables(Link& link, const std::vector<std::string>& prefixes) {
-  std::string condition;
-  for (const std::string& prefix : prefixes)
-    appendItem(condition, fmt::format("startsWith(name, {})", quoteText(prefix)), " OR ");
   std::vector<OwnTable> tables;
-  for (const TextRow& row : link.query({fmt::format(
-           "SELECT name, uuid FROM system.tables WHERE database = 'waybill' AND ({})", condition)})) {
+  for (const TextRow& row : selectOwnTables(link, "name, uuid", prefixes))
     tables.push_back({{std::string(kOwnDatabase), row.text("name")}, row.text("uuid")});
-  }
   return tables;
 }
 

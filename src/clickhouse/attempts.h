@@ -16,9 +16,14 @@ struct Attempt {
   std::string runKey;
   std::string id;
 
-  static Attempt next(const std::string& runKey);
+  /// `retains`: whoever finishes its run is to keep the old table as a generation.
+  static Attempt next(const std::string& runKey, bool retains);
+  /// From the name of its shadow, retired or not.
+  static Attempt of(const TableName& shadow);
+  bool retains() const;
   TableName shadow(const TableName& target) const;
   TableName retired() const;
+  TableName retained(const TableName& target) const;
   bool operator==(const Attempt&) const = default;
 };
 
@@ -26,6 +31,16 @@ struct Attempt {
 std::string presenceLock(const RunRecord& run);
 /// Stands for the table in the names of locks and shadows.
 std::string hashOf(const TableName& target);
+/// What the names of the target's shadows start with.
+std::string shadowPrefix(const TableName& target);
+/// Where the old table of a run is kept if it holds another writer's changes.
+TableName displacedTable(const std::string& runKey);
+
+/// An attempt that is known to have exchanged, added its receipt, and been retired.
+struct Commit {
+  std::string runKey;
+  Intent intent;
+};
 
 /// The attempts of all runs on one target. The arguments must outlive it.
 class Attempts {
@@ -34,6 +49,8 @@ class Attempts {
     std::optional<Intent> published;
     /// Holds what the target was, until it is dropped or kept.
     std::optional<TableName> oldTable;
+    bool hasDisplacedTable = false;
+    std::vector<TableName> stages;
   };
 
   Attempts(Link& link, const TableName& target) : link_(link), target_(target), journal_(link, target) {}
@@ -46,8 +63,8 @@ class Attempts {
   /// Also drops the shadow if its run is closed, since then nobody else will.
   void retireRival(const Attempt& attempt);
   /// Ends every attempt of the run, adds the receipt if one has published, and drops the others' shadows.
-  /// Anyone may do this at any time.
-  Outcome settle(const std::string& runKey);
+  /// Anyone may do this at any time. `known` spares reading the journal, if it is of this run.
+  Outcome settle(const std::string& runKey, const std::optional<Commit>& known = std::nullopt);
 
  private:
   Link& link_;

@@ -5,8 +5,7 @@
 #include <map>
 #include <set>
 
-#include "clickhouse/attempts.h"
-#include "clickhouse/catalog.h"
+#include "clickhouse/alongside.h"
 #include "clickhouse/other_writers.h"
 #include "clickhouse/server_lock.h"
 
@@ -22,19 +21,29 @@ constexpr std::chrono::hours kLongestPresence{24};
 /// Longer than anyone's look at whether an owner is connected.
 constexpr milliseconds kPresenceWait{1000};
 
+/// From these states the owner goes on to a look at its fence, and changes nothing before that.
+bool leadsToFenceCheck(const RunRecord& run) {
+  return run.error.empty() && (run.state == RunState::Verified || run.state == RunState::Publishing ||
+                               run.state == RunState::EvidenceComplete);
+}
+
 class ClickHouseJournal : public Journal {
  public:
-  ClickHouseJournal(ClientPool& pool, SinkOptions options, const Cancellation& cancellation)
+  ClickHouseJournal(ClientPool& pool, SinkOptions options, const Cancellation& cancellation, Hints hints)
       : options_(std::move(options)),
+        hints_(std::move(hints)),
         link_(pool, cancellation),
         tables_(link_, options_.table),
         attempts_(link_, options_.table) {}
 
-  bool exists() override { return exists_ = exists_ || tables_.exist(); }
+  bool exists() override {
+    if (!hints_.server->hasJournal() && tables_.exist()) hints_.server->noteJournal();
+    return hints_.server->hasJournal();
+  }
 
   void create() override {
     if (!exists()) tables_.create();
-    exists_ = true;
+    hints_.server->noteJournal();
   }
 
   void lockClaims() override {
@@ -46,16 +55,15 @@ class ClickHouseJournal : public Journal {
                   fmt::format("another run of {} has been starting for longer than `lock_timeout`",
                               options_.table.describe()));
     }
-    claim_ = Claim{std::move(lock), tables_.now()};
+    claim_ = Claim{std::move(lock)};
   }
 
   void unlockClaims() override { claim_.reset(); }
 
   std::vector<RunRecord> runs(size_t closedRuns) override {
-    std::vector<RunRecord> runs = tables_.openRuns();
+    std::vector<RunRecord> runs = claim_ ? lookUnderClaim(*claim_) : tables_.openRuns();
     for (RunRecord& run : runs) {
       if (run.hasCompleteStages()) applyReceipt(run);
-      if (claim_) claim_->seen.insert(run.key);
     }
     if (closedRuns == 0) return runs;
     const std::vector<RunRecord> closed = tables_.closedRuns(closedRuns);
@@ -68,15 +76,20 @@ class ClickHouseJournal : public Journal {
   }
 
   RunRecord add(const RunRecord& run) override {
-    Owned& owned = owned_[run.key] = {run, showPresence(run, kPresenceWait)};
+    // Only a holder of the claim lock acts on an owner's absence.
+    auto presence = alongside(link_, [&](Link& other) { return showPresence(other, run, kPresenceWait); });
+    Owned& owned = owned_[run.key] = {run};
     // Staging follows at once and is recovered in the same way, so it gets no row of its own.
     if (run.state == RunState::Planned) owned.run.state = RunState::Staging;
     append(owned);
+    owned.presence = presence.get();
     // The claim lock may have been lost. Of two runs that add themselves and then look, one sees the other.
     std::optional<RunRecord> rival;
-    for (const RunRecord& other : tables_.openRuns(claim_ ? std::optional(claim_->since) : std::nullopt)) {
+    const JournalTables::Changes changes = tables_.changesSince(claim_ ? claim_->lastClosing : Instant{});
+    for (const RunRecord& other : changes.runs) {
       if (other.key == run.key) {
         owned.run = other;
+        oldestAge_ = std::chrono::seconds(other.readAt.seconds() - changes.firstStart.seconds());
       } else if (claim_ && !claim_->seen.contains(other.key) && other.state != RunState::Failed &&
                  (other.scope.overlaps(run.scope) || other.runId == run.runId)) {
         rival = other;
@@ -95,7 +108,7 @@ class ClickHouseJournal : public Journal {
     ++run->fence;
     run->owner = owner;
     run->lease = lease;
-    std::unique_ptr<ServerLock> presence = showPresence(*run, kPresenceWait);
+    std::unique_ptr<ServerLock> presence = showPresence(link_, *run, kPresenceWait);
     if (!presence) return std::nullopt;
     append(owned_[run->key] = {*run, std::move(presence)});
     // Whatever state was read: the old owner may have gone on until the fence rose.
@@ -114,7 +127,7 @@ class ClickHouseJournal : public Journal {
     owned.run.closed = run.closed;
     append(owned, evidence);
     if (run.closed) owned.presence.reset();
-    return tables_.holdsFence(run);
+    return leadsToFenceCheck(run) || tables_.holdsFence(run);
   }
 
   bool heartbeat(const RunRecord& run) override {
@@ -125,7 +138,7 @@ class ClickHouseJournal : public Journal {
     if (!tables_.holdsFence(run)) return false;
     if (owned.run.closed) return true;
     // This succeeds only if the lock has been lost.
-    if (auto regained = showPresence(run, {})) owned.presence = std::move(regained);
+    if (auto regained = showPresence(link_, run, {})) owned.presence = std::move(regained);
     return true;
   }
 
@@ -153,17 +166,27 @@ class ClickHouseJournal : public Journal {
   }
 
   std::optional<std::string> findDisplacedRows(const std::string& runKey) override {
-    const TableName kept{std::string(kOwnDatabase), "displaced_" + runKey};
-    const auto [intent, oldTable] = attempts_.settle(runKey);
+    const TableName kept = displacedTable(runKey);
+    Attempts::Outcome outcome = attempts_.settle(runKey, *hints_.commit);
     std::optional<std::string> change;
-    if (oldTable) {
+    if (const std::optional<TableName>& oldTable = outcome.oldTable) {
       if (!options_.exclusiveWriter) awaitWritesInFlight(link_, options_.table, options_.lockTimeout);
-      change = changeOf(*oldTable, intent.value());
-      if (change) renameTable(link_, *oldTable, kept);
+      const Intent& intent = outcome.published.value();
+      const std::optional<TableContents> contents = readTableContents(link_, *oldTable);
+      if (contents) change = intent.replaced.value().changeUntil(contents->mark());
+      if (!contents) {
+        // Another process is finishing the run too.
+        outcome.hasDisplacedTable = !listOwnTables(link_, {kept.name}).empty();
+      } else if (change) {
+        renameTable(link_, *oldTable, kept);
+      } else if (const Attempt attempt{runKey, intent.attempt}; attempt.retains()) {
+        renameTable(link_, *oldTable, attempt.retained(options_.table));
+      } else {
+        outcome.stages.push_back(*oldTable);
+      }
     }
-    if (!change && !listOwnTables(link_, {kept.name}).empty()) change = "changed the table";
-    if (oldTable && !change) dropTables(link_, {*oldTable});
-    examined_.insert(runKey);
+    if (!change && outcome.hasDisplacedTable) change = "changed the table";
+    toDrop_[runKey] = std::move(outcome.stages);
     if (!change) return std::nullopt;
     return fmt::format(
         "another writer {} while {} was being published; the old table, with what that writer did, is kept "
@@ -172,14 +195,13 @@ class ClickHouseJournal : public Journal {
   }
 
   void dropStages(const std::string& runKey) override {
-    if (!examined_.contains(runKey)) findDisplacedRows(runKey);
-    std::vector<TableName> stages;
-    for (const OwnTable& table : listOwnTables(link_, {fmt::format("stage_{}_", runKey)}))
-      stages.push_back(table.name);
-    dropTables(link_, stages);
+    if (!toDrop_.contains(runKey)) findDisplacedRows(runKey);
+    dropTables(link_, toDrop_.extract(runKey).mapped());
   }
 
-  void prune(std::chrono::hours age) override { tables_.prune(age); }
+  void prune(std::chrono::hours age) override {
+    if (!oldestAge_ || *oldestAge_ >= age + JournalTables::kPruneSlack) tables_.prune(age);
+  }
 
   void setCancellation(const Cancellation& cancellation) override { link_.setCancellation(cancellation); }
 
@@ -192,9 +214,20 @@ class ClickHouseJournal : public Journal {
 
   struct Claim {
     std::unique_ptr<ServerLock> lock;
-    Instant since;
+    /// When the last run that was seen to be closed was written. Any that was missed has a later row.
+    Instant lastClosing;
     std::set<std::string> seen;  ///< The keys of the runs that the caller has been shown.
   };
+
+  std::vector<RunRecord> lookUnderClaim(Claim& claim) {
+    std::vector<RunRecord> runs = tables_.openRunsAndLastClosed();
+    for (const RunRecord& run : runs) {
+      claim.seen.insert(run.key);
+      if (run.closed) claim.lastClosing = run.heartbeatAt;
+    }
+    std::erase_if(runs, [](const RunRecord& run) { return run.closed; });
+    return runs;
+  }
 
   bool owns(const RunRecord& run) const {
     const auto found = owned_.find(run.key);
@@ -207,8 +240,8 @@ class ClickHouseJournal : public Journal {
     tables_.append(owned.run, ++owned.sequence, evidence);
   }
 
-  std::unique_ptr<ServerLock> showPresence(const RunRecord& run, milliseconds wait) {
-    return ServerLock::acquire(link_, presenceLock(run), wait, kLongestPresence);
+  static std::unique_ptr<ServerLock> showPresence(Link& link, const RunRecord& run, milliseconds wait) {
+    return ServerLock::acquire(link, presenceLock(run), wait, kLongestPresence);
   }
 
   /// The receipt alone makes a run published.
@@ -227,27 +260,23 @@ class ClickHouseJournal : public Journal {
     throw Error(ErrorKind::Failed, run.error);
   }
 
-  std::optional<std::string> changeOf(const TableName& oldTable, const Intent& intent) {
-    const std::optional<TableState> state = readTableState(link_, oldTable, true);
-    if (!state) return std::nullopt;
-    return intent.replaced.value().changeUntil(state->mark(countRows(link_, oldTable)));
-  }
-
   const SinkOptions options_;
+  const Hints hints_;
   Link link_;
   JournalTables tables_;
   Attempts attempts_;
   std::optional<Claim> claim_;
   std::map<std::string, Owned> owned_;
-  std::set<std::string> examined_;  ///< The runs that have no shadow or old table left to drop.
-  bool exists_ = false;
+  /// By run, once its old table has been examined: that table, if it is not kept, and the stages.
+  std::map<std::string, std::vector<TableName>> toDrop_;
+  std::optional<std::chrono::seconds> oldestAge_;  ///< Of the table's runs, when ours was added.
 };
 
 }  // namespace
 
 std::unique_ptr<Journal> makeJournal(ClientPool& pool, const SinkOptions& options,
-                                     const Cancellation& cancellation) {
-  return std::make_unique<ClickHouseJournal>(pool, options, cancellation);
+                                     const Cancellation& cancellation, Hints hints) {
+  return std::make_unique<ClickHouseJournal>(pool, options, cancellation, std::move(hints));
 }
 
 }  // namespace waybill::clickhouse

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "clickhouse/layout.h"
 #include "core/text_list.h"
 #include "ports/journal_row.h"
@@ -26,13 +28,22 @@ constexpr std::string_view kIntentColumns =
     "attempt String, shadow_uuid UUID, old_uuid Nullable(UUID), old_definition Nullable(String), "
     "old_last_block Nullable(UInt64), old_rows Nullable(UInt64), old_partitions Nullable(UInt64)";
 
-constexpr std::string_view kOfTarget = "target_schema = {schema:String} AND target_table = {table:String}";
 constexpr std::string_view kOfRun = " AND run_key = {value:String}";
 constexpr std::string_view kLatestFirst = "fence DESC, owner DESC, sequence DESC";
 
-/// Deleting rewrites parts, so it waits until it has a day's runs to do.
-constexpr std::chrono::hours kPruneSlack{24};
 constexpr size_t kRunsPerPrune = 2000;
+
+/// On a granule or two, more threads and a cleverer plan cost more than they save.
+Settings settingsForFewRows() {
+  Settings settings{{"max_threads", "1"}};
+  for (const char* name : {"optimize_move_to_prewhere", "optimize_read_in_order", "optimize_use_projections",
+                           "output_format_parallel_formatting", "query_plan_optimize_lazy_materialization",
+                           "use_query_condition_cache", "use_skip_indexes_for_top_k", "use_statistics",
+                           "use_statistics_for_part_pruning", "use_top_k_dynamic_filtering"}) {
+    settings[name] = "0";
+  }
+  return settings;
+}
 
 std::string namesOf(std::string_view columns) {
   std::string names;
@@ -64,7 +75,9 @@ std::optional<uint64_t> numberIn(const TextRow& row, std::string_view column) {
 }  // namespace
 
 Query JournalTables::ofTarget(std::string sql, const std::string& value) const {
-  return {std::move(sql), {{"schema", target_.schema}, {"table", target_.name}, {"value", value}}};
+  return {.sql = std::move(sql),
+          .parameters = {{"schema", target_.schema}, {"table", target_.name}, {"value", value}},
+          .settings = settingsForFewRows()};
 }
 
 bool JournalTables::exist() {
@@ -102,7 +115,8 @@ void JournalTables::insert(std::string_view table, const TextRow& row) {
   line.back() = '\n';
   const std::string_view data = line;
   link_.execute({.sql = fmt::format("INSERT INTO waybill.{} ({}) FORMAT TabSeparated", table, names),
-                 .settings = {{"input_format_tsv_detect_header", "0"},
+                 .settings = {{"max_threads", "1"},
+                              {"input_format_tsv_detect_header", "0"},
                               {"input_format_tsv_empty_as_default", "0"},
                               {"input_format_tsv_skip_first_lines", "0"},
                               {"input_format_parallel_parsing", "0"},
@@ -125,11 +139,29 @@ std::vector<RunRecord> JournalTables::selectRuns(const Query& query) {
   return runs;
 }
 
-std::vector<RunRecord> JournalTables::openRuns(std::optional<Instant> writtenSince) {
+std::vector<RunRecord> JournalTables::openRuns() {
   return selectRuns(
-      ofTarget(fmt::format("SELECT * FROM {} WHERE is_closed = 0{} ORDER BY started_at DESC", currentRows(),
-                           writtenSince ? " OR heartbeat_at >= {value:DateTime64(6, 'UTC')}" : ""),
-               writtenSince ? asDateTime64(*writtenSince) : ""));
+      ofTarget(fmt::format("SELECT * FROM {} WHERE is_closed = 0 ORDER BY started_at DESC", currentRows())));
+}
+
+std::vector<RunRecord> JournalTables::openRunsAndLastClosed() {
+  std::vector<RunRecord> runs = selectRuns(ofTarget(fmt::format(
+      "SELECT * FROM {} ORDER BY heartbeat_at DESC LIMIT 1 BY if(is_closed, '', run_key)", currentRows())));
+  std::ranges::sort(runs, std::greater(), [](const RunRecord& run) { return run.startedAt.nanos; });
+  return runs;
+}
+
+JournalTables::Changes JournalTables::changesSince(Instant time) {
+  Changes changes;
+  for (const TextRow& row : link_.query(ofTarget(
+           fmt::format("SELECT * FROM (SELECT *, min(started_at) OVER () AS first_start FROM {}) "
+                       "WHERE is_closed = 0 OR heartbeat_at > fromUnixTimestamp64Micro({{value:Int64}})",
+                       currentRows()),
+           fmt::format("{}", time.nanos / 1000)))) {
+    changes.runs.push_back(runFrom(row));
+    changes.firstStart = row.time("first_start");
+  }
+  return changes;
 }
 
 std::vector<RunRecord> JournalTables::closedRuns(size_t limit) {
@@ -156,10 +188,6 @@ std::optional<std::string> JournalTables::evidence(const std::string& runKey) {
                   kOfTarget, kOfRun, kLatestFirst),
       runKey));
   return rows.empty() ? std::nullopt : rows[0].first();
-}
-
-Instant JournalTables::now() {
-  return link_.queryRow({"SELECT now64(6, 'UTC') AS read_at"}).time("read_at");
 }
 
 void JournalTables::addIntent(const Intent& intent, const Receipt& receipt, Instant snapshotAt) {
@@ -196,7 +224,7 @@ std::vector<Intent> JournalTables::intents(const std::string& runKey) {
 
 bool JournalTables::hasBeenTarget(const std::string& uuid) {
   // In this order, because an intent is written before its exchange.
-  const std::optional<TableState> target = readTableState(link_, target_, false);
+  const std::optional<TableState> target = readTableState(link_, target_);
   if (target && target->uuid == uuid) return true;
   return !link_
               .query(ofTarget(

@@ -12,6 +12,9 @@
 
 namespace waybill::clickhouse {
 
+inline constexpr std::string_view kOfTarget =
+    "target_schema = {schema:String} AND target_table = {table:String}";
+
 /// What an attempt writes down before it exchanges its shadow with the target.
 struct Intent {
   std::string attempt;
@@ -31,14 +34,19 @@ class JournalTables {
   /// Of all rows of a run, the one with the greatest fence, owner and sequence counts. Without `startedAt`
   /// the run starts now.
   void append(const RunRecord& run, uint64_t sequence, const std::optional<std::string>& evidence);
-  /// Newest first. `writtenSince` adds closed runs whose last row is that recent.
-  std::vector<RunRecord> openRuns(std::optional<Instant> writtenSince = std::nullopt);
+  /// Newest first.
+  std::vector<RunRecord> openRuns();
+  /// Those, and the closed run that was written last.
+  std::vector<RunRecord> openRunsAndLastClosed();
+  struct Changes {
+    std::vector<RunRecord> runs;  ///< The open ones, and the closed ones that were written since.
+    Instant firstStart;           ///< Of all runs, if there is any of those.
+  };
+  Changes changesSince(Instant time);
   std::vector<RunRecord> closedRuns(size_t limit);
   std::optional<RunRecord> find(const std::string& runKey);
   bool holdsFence(const RunRecord& run);
   std::optional<std::string> evidence(const std::string& runKey);
-  /// By the server's clock.
-  Instant now();
 
   void addIntent(const Intent& intent, const Receipt& receipt, Instant snapshotAt);
   std::vector<Intent> intents(const std::string& runKey);
@@ -49,12 +57,15 @@ class JournalTables {
   /// `column` is run_key or run_id.
   std::optional<Receipt> receipt(std::string_view column, const std::string& value);
 
+  /// Deleting rewrites parts, so `prune` does nothing until a run is older than `age` by this much.
+  static constexpr std::chrono::hours kPruneSlack{24};
   void prune(std::chrono::hours age);
 
- private:
-  /// `sql` may use the parameters `schema`, `table` and `value`.
+  /// `sql` may use the parameters `schema`, `table` and `value`, and so `kOfTarget`.
   Query ofTarget(std::string sql, const std::string& value = "") const;
   void insert(std::string_view table, const TextRow& row);
+
+ private:
   std::vector<RunRecord> selectRuns(const Query& query);
 
   Link& link_;

@@ -19,10 +19,23 @@ std::string lineageSql(LineageValue value, const RunRecord& run) {
   return fmt::format("fromUnixTimestamp64Nano(toInt64({}))", run.startedAt.nanos);
 }
 
+/// In the column's own type, so that the server can pass over the parts that the window does not touch.
+std::string timeConstant(const DataType& column, int64_t ticks) {
+  const std::string_view type = TypeCall(column.bareName).name;
+  if (type == "DateTime64")
+    return fmt::format("reinterpret(toInt64({}), 'DateTime64({})')", ticks, column.type.scale);
+  if (type == "DateTime") return fmt::format("toDateTime({}, 'UTC')", ticks);
+  return fmt::format("to{}('1970-01-01') + toInt32({})", type, ticks);
+}
+
 }  // namespace
 
 TableName stageTable(const std::string& runKey, uint32_t stage) {
-  return {std::string(kOwnDatabase), fmt::format("stage_{}_{}", runKey, stage)};
+  return {std::string(kOwnDatabase), stagePrefix(runKey) + std::to_string(stage)};
+}
+
+std::string stagePrefix(const std::string& runKey) {
+  return fmt::format("stage_{}_", runKey);
 }
 
 std::string unionOf(std::span<const TableName> stages) {
@@ -58,6 +71,15 @@ std::string Layout::stagedNames() const {
   std::string names;
   for (const Staged& column : staged) appendItem(names, quoteName(column.name));
   return names;
+}
+
+std::string Layout::conditionFor(const TargetWindow& window) const {
+  const Staged& column = staged.at(window.column);
+  const std::string name = quoteName(column.name);
+  std::string condition = fmt::format("{} >= {}", name, timeConstant(column.type, window.ticks.start));
+  if (window.ticks.end)
+    condition += fmt::format(" AND {} < {}", name, timeConstant(column.type, *window.ticks.end));
+  return column.type.type.nullable ? fmt::format("{} IS NOT NULL AND {}", name, condition) : condition;
 }
 
 Query Layout::insertStatement(const TableName& into, std::span<const TableName> stages,

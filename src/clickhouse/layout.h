@@ -7,7 +7,7 @@
 
 #include "clickhouse/catalog.h"
 #include "clickhouse/data_type.h"
-#include "clickhouse/link.h"
+#include "clickhouse/table_state.h"
 #include "ports/lineage.h"
 #include "ports/staged_sink.h"
 
@@ -19,6 +19,8 @@ inline constexpr std::string_view kDurableSettings =
 
 /// `waybill.stage_<run key>_<number>`
 TableName stageTable(const std::string& runKey, uint32_t stage);
+/// What comes before the number.
+std::string stagePrefix(const std::string& runKey);
 
 /// A subquery of the rows of all these stages, at least one.
 std::string unionOf(std::span<const TableName> stages);
@@ -34,9 +36,9 @@ struct Layout {
     std::string stageType() const;
   };
 
-  TableName table;                 ///< With its database.
-  std::optional<TableInfo> found;  ///< As admitted. Unset if the table is to be created.
-  std::vector<Staged> staged;      ///< One for each request.
+  TableName table;                  ///< With its database.
+  std::optional<TableState> found;  ///< As admitted. Unset if the table is to be created.
+  std::vector<Staged> staged;       ///< One for each request.
   std::vector<std::pair<std::string, LineageValue>> lineage;  ///< The columns that the publication fills.
   bool windowed = false;
   /// The stages are built like the target, which then is a MergeTree with no partition key and no TTL. So
@@ -49,6 +51,8 @@ struct Layout {
   std::string createStatement(const TableName& name) const;
   /// "`a`, `b`"
   std::string stagedNames() const;
+  /// True for the rows in the window.
+  std::string conditionFor(const TargetWindow& window) const;
   /// Creates a stage, unless it exists.
   std::string createStageStatement(const TableName& name) const;
   /// Copies the rows of these stages, at least one, into a table that is like the target.

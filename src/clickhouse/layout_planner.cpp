@@ -13,9 +13,9 @@ namespace waybill::clickhouse {
 namespace {
 
 /// Whether the parts of a table like this one are as they were inserted, and each insert makes one.
-bool canLinkPartsTo(const TableInfo& table) {
+bool canLinkPartsTo(const TableState& table) {
   const auto mentions = [&](std::string_view text) {
-    return table.createStatement.find(text) != std::string::npos;
+    return table.definition.find(text) != std::string::npos;
   };
   // A stage can repeat neither a disk's definition, whose secrets are hidden, nor these limits on granules.
   return table.engine == "MergeTree" && table.partitionKey.empty() && !mentions(" TTL ") &&

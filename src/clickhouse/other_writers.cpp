@@ -10,13 +10,12 @@ namespace {
 
 constexpr std::chrono::milliseconds kLookAgainAfter{100};
 
-/// The server does not say which tables a running statement uses, so its text must tell.
+}  // namespace
+
 std::string patternOfMention(const std::string& name) {
   const auto isPlain = [](unsigned char character) { return std::isalnum(character) || character == '_'; };
   return std::ranges::all_of(name, isPlain) ? "\\b" + name + "\\b" : "";
 }
-
-}  // namespace
 
 void awaitWritesInFlight(Link& link, const TableName& target, std::chrono::milliseconds patience) {
   Query query{

@@ -11,6 +11,10 @@
 
 namespace waybill::clickhouse {
 
+/// The server does not say which tables a running statement uses, so its text must tell. Matches every
+/// statement if the name could be spelled in several ways.
+std::string patternOfMention(const std::string& name);
+
 /// Waits until the statements that are now running, and that may write to `target`, have ended.
 /// Throws ErrorKind::LockTimeout after `patience`.
 void awaitWritesInFlight(Link& link, const TableName& target, std::chrono::milliseconds patience);

@@ -2,30 +2,24 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <random>
 
+#include "clickhouse/alongside.h"
+#include "clickhouse/kept_rows.h"
 #include "clickhouse/publication_checks.h"
 #include "clickhouse/shadow_query.h"
+#include "clickhouse/stages.h"
 #include "core/number_text.h"
 
 namespace waybill::clickhouse {
 namespace {
 
 constexpr int kTableExists = 57;
-constexpr int kUnknownTable = 60;
 
 /// Uneven, so that two attempts that have both stepped back do not meet again.
 std::chrono::milliseconds pauseBetweenTries() {
   return std::chrono::milliseconds(50 + std::random_device()() % 100);
-}
-
-/// In the column's own type, so that the server can pass over the parts that the window does not touch.
-std::string timeConstant(const DataType& column, int64_t ticks) {
-  const std::string_view type = TypeCall(column.bareName).name;
-  if (type == "DateTime64")
-    return fmt::format("reinterpret(toInt64({}), 'DateTime64({})')", ticks, column.type.scale);
-  if (type == "DateTime") return fmt::format("toDateTime({}, 'UTC')", ticks);
-  return fmt::format("to{}('1970-01-01') + toInt32({})", type, ticks);
 }
 
 void requireRows(std::string_view when, uint64_t found, uint64_t expected) {
@@ -43,8 +37,7 @@ auto Publication::whileShadowLasts(Step step) {
   try {
     return step();
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::Failed || readTableState(link_, attempt_.shadow(layout_.table), false))
-      throw;
+    if (error.kind() != ErrorKind::Failed || readTableState(link_, attempt_.shadow(layout_.table))) throw;
     throw Error(ErrorKind::Transient, "another process ended this attempt to publish");
   }
 }
@@ -53,32 +46,35 @@ void Publication::refuseChange(std::string_view what) const {
   throw Error(ErrorKind::Failed, fmt::format("target {} {} during the load", layout_.table.describe(), what));
 }
 
-std::optional<uint64_t> Publication::begin(const Replacement& replacement) {
-  awaitTurn(replacement);
-  if (!target_) return 0;
-  checkTarget();
-  const uint64_t rows = countRows(link_, layout_.table);
-  if (replacement.requireEmpty && rows > 0) refuseChange("received rows");
-  replaced_ = target_->mark(rows);
-  if (!replacement.window) return rows;
-  return whileShadowLasts([&] { return keepRowsOutside(*replacement.window, rows); });
+std::future<bool> Publication::askForFence() {
+  return alongside(link_,
+                   [this](Link& other) { return JournalTables(other, layout_.table).holdsFence(run_); });
 }
 
-void Publication::awaitTurn(const Replacement& replacement) {
-  const bool linksTarget = replacement.window.has_value();
-  const Cancellation patience(replacement.lockTimeout);
+std::optional<uint64_t> Publication::begin(const Replacement& replacement) {
+  if (replacement.window) window_ = layout_.conditionFor(*replacement.window);
+  awaitTurn(replacement.lockTimeout);
+  if (!target_) return 0;
+  checkTarget();
+  if (replacement.requireEmpty && target_->rows > 0) refuseChange("received rows");
+  if (window_.empty()) return target_->rows;
+  return whileShadowLasts([&] { return keepRowsOutsideWindow(); });
+}
+
+void Publication::awaitTurn(std::chrono::milliseconds lockTimeout) {
+  const Cancellation patience(lockTimeout);
   targetExists_ = layout_.found.has_value();
-  std::optional<std::string> obstacle = tryTurn(linksTarget);
+  std::optional<std::string> obstacle = tryTurn();
   while (obstacle) {
     if (patience.requested()) throw Error(ErrorKind::LockTimeout, *obstacle);
     link_.cancellation().sleepFor(pauseBetweenTries());
-    obstacle = findObstacle(attempts_.underWay(), linksTarget);
-    if (!obstacle) obstacle = tryTurn(linksTarget);
+    obstacle = findObstacle(attempts_.underWay());
+    if (!obstacle) obstacle = tryTurn();
   }
 }
 
-std::optional<std::string> Publication::tryTurn(bool linksTarget) {
-  attempt_ = Attempt::next(run_.key);
+std::optional<std::string> Publication::tryTurn() {
+  attempt_ = Attempt::next(run_.key, guard_.has_value());
   const TableName name = attempt_.shadow(layout_.table);
   const bool copiesTarget = targetExists_;
   try {
@@ -91,15 +87,27 @@ std::optional<std::string> Publication::tryTurn(bool linksTarget) {
     throw;
   }
   // The order matters: whoever raises the fence or creates a shadow after these looks will find this one.
-  if (!journal_.holdsFence(run_)) {
+  auto holdsFence = askForFence();
+  std::vector<std::string> prefixes{shadowPrefix(layout_.table)};
+  if (layout_.linksStages) prefixes.push_back(stagePrefix(run_.key));
+  std::optional<TableState> created;
+  std::vector<Attempt> others;
+  stages_.clear();
+  for (TableState& table : readOwnTables(link_, prefixes)) {
+    if (table.name.name == name.name) {
+      created = std::move(table);
+    } else if (table.name.name.starts_with(prefixes.front())) {
+      others.push_back(Attempt::of(table.name));
+    } else {
+      stages_.push_back(std::move(table));
+    }
+  }
+  if (!holdsFence.get()) {
     dropTables(link_, {name});
     throw Error(ErrorKind::Failed, "another process has taken the run over");
   }
-  std::vector<Attempt> others = attempts_.underWay();
-  std::erase(others, attempt_);
-  std::optional<std::string> obstacle = findObstacle(std::move(others), linksTarget);
+  std::optional<std::string> obstacle = findObstacle(std::move(others));
   if (!obstacle) {
-    std::optional<TableState> created = readTableState(link_, name, false);
     if (created && copiesTarget == targetExists_ &&
         (!target_ || target_->definition == created->definition)) {
       whileShadowLasts([&] { shadow_.emplace(link_, std::move(*created)); });
@@ -111,7 +119,7 @@ std::optional<std::string> Publication::tryTurn(bool linksTarget) {
   return obstacle;
 }
 
-std::optional<std::string> Publication::findObstacle(std::vector<Attempt> others, bool linksTarget) {
+std::optional<std::string> Publication::findObstacle(std::vector<Attempt> others) {
   // Two runs that each had a failed attempt would otherwise wait for one another.
   const auto isOurs = [&](const Attempt& other) { return other.runKey == run_.key; };
   for (const Attempt& other : others) {
@@ -123,47 +131,51 @@ std::optional<std::string> Publication::findObstacle(std::vector<Attempt> others
   for (const Attempt& other : others) attempts_.retireRival(other);
   readTarget();
   // The shadow would get the parts, and not the mutation that they are waiting for.
-  if (linksTarget && target_ && target_->unfinishedMutations > 0)
+  if (!window_.empty() && target_ && target_->unfinishedMutations > 0)
     return "a mutation of it has not finished; see system.mutations";
   return std::nullopt;
 }
 
 void Publication::readTarget() {
   // A table that was to be created may have been made meanwhile, by the run of another window.
-  target_ = readTableState(link_, layout_.table, true);
+  const std::optional<TableState> known =
+      layout_.found ? layout_.found : readTableState(link_, layout_.table);
+  if (known) feeders_ = askForFeeders(link_, *known, options_);
+  target_ = known ? readTableContents(link_, layout_.table) : std::nullopt;
   targetExists_ = target_.has_value();
+  if (guard_) guard_->checkTarget(target_);
   if (!target_ && layout_.found) refuseChange("was dropped");
 }
 
 void Publication::checkTarget() {
-  if (readShape(link_, layout_.table) != layout_.plan.shape) refuseChange("changed its columns");
+  const bool isAsAdmitted = layout_.found && layout_.found->definition == target_.value().definition;
+  if (!isAsAdmitted && readShape(link_, layout_.table) != layout_.plan.shape)
+    refuseChange("changed its columns");
   Problems problems;
-  checkTable(link_, target_.value(), options_, problems);
+  checkTable(target_.value(), feeders_.get(), options_, problems);
   if (!problems.empty()) throw Error(ErrorKind::Failed, problems.messages().front());
 }
 
-std::string Publication::conditionFor(const TargetWindow& window) const {
-  const Layout::Staged& column = layout_.staged.at(window.column);
-  const std::string name = quoteName(column.name);
-  std::string condition = fmt::format("{} >= {}", name, timeConstant(column.type, window.ticks.start));
-  if (window.ticks.end)
-    condition += fmt::format(" AND {} < {}", name, timeConstant(column.type, *window.ticks.end));
-  return column.type.type.nullable ? fmt::format("{} IS NOT NULL AND {}", name, condition) : condition;
+uint64_t Publication::keepRowsOutsideWindow() {
+  const TableContents& target = target_.value();
+  Shadow& shadow = shadow_.value();
+  const uint64_t removed = keepRowsOutside(link_, target, window_, shadow);
+  if (guard_) guard_->weighKeptRows(shadow.state().name);
+  if (!target.keepsEveryRow()) return removed;
+  keptRows_ = countRows(link_, shadow.state().name);
+  if (keptRows_ + removed == target.rows) return removed;
+  // If another writer explains the difference, it is reported after the exchange.
+  const std::optional<TableContents> now = readTableContents(link_, layout_.table);
+  if (!now) refuseChange("was dropped");
+  if (!target.mark().changeUntil(now->mark()))
+    requireRows("with the target's parts", keptRows_, target.rows - removed);
+  return removed;
 }
 
-uint64_t Publication::keepRowsOutside(const TargetWindow& window, uint64_t targetRows) {
-  Shadow& shadow = shadow_.value();
-  shadow.link(layout_.table);
-  const uint64_t linked = countRows(link_, shadow.state().name);
-  if (linked != targetRows && shadow.state().keepsEveryRow()) {
-    // If another writer explains the difference, it is reported after the exchange.
-    readTarget();
-    if (!replaced_.value().changeUntil(target_.value().mark(countRows(link_, layout_.table))))
-      requireRows("with the target's parts", linked, targetRows);
-  }
-  const uint64_t removed = shadow.remove(conditionFor(window));
-  keptRows_ = linked - removed;
-  return removed;
+/// The table may have been altered since the stages were built like it.
+bool Publication::canLink(const std::vector<TableName>& stages) const {
+  const auto isAlike = [&](const TableState& stage) { return shadow_.value().isBuiltLike(stage); };
+  return stages_.size() >= stages.size() && std::ranges::all_of(stages_, isAlike);
 }
 
 uint64_t Publication::insert(const StagedRows& staged) {
@@ -174,17 +186,14 @@ uint64_t Publication::insert(const StagedRows& staged) {
     Shadow& shadow = shadow_.value();
     const TableName& name = shadow.state().name;
     uint64_t written = 0;
-    if (!stages.empty()) {
-      // The table may have been altered since the stages were built like it.
-      const auto first = layout_.linksStages ? readTableState(link_, stages[0], false) : std::nullopt;
-      if (first && shadow.isBuiltLike(*first)) {
-        shadow.linkUnpartitioned(stages);
-      } else {
-        Query statement = layout_.insertStatement(name, stages, run_);
-        statement.settings["deduplicate_insert_select"] = "disable";
-        written = link_.execute(std::move(statement));
-      }
+    if (canLink(stages)) {
+      shadow.linkUnpartitioned(stages);
+    } else if (!stages.empty()) {
+      Query statement = layout_.insertStatement(name, stages, run_);
+      statement.settings["deduplicate_insert_select"] = "disable";
+      written = link_.execute(std::move(statement));
     }
+    if (guard_) guard_->weighNewRows(name);
     shadow.seal();
     return shadow.state().keepsEveryRow() ? countRows(link_, name) - keptRows_ : written;
   });
@@ -196,21 +205,41 @@ uint64_t Publication::countFaults(const Gate& gate) {
   });
 }
 
-bool Publication::record(const Receipt& receipt) {
-  journal_.addIntent({attempt_.id, shadow_.value().state().uuid, replaced_}, receipt, run_.startedAt);
-  // A takeover from here on retires the shadow.
-  return journal_.holdsFence(run_);
+uint64_t Publication::readReplacement(const std::function<void(const Batch&)>& onBatch) {
+  const std::string table = quoteTable(shadow_.value().state().name);
+  return whileShadowLasts([&] {
+    return readStagedColumns(link_, layout_, window_.empty() ? table : table + " WHERE " + window_,
+                             "the new table", onBatch);
+  });
 }
 
-void Publication::commit() {
+Intent Publication::intent() const {
+  return {attempt_.id, shadow_.value().state().uuid, target_ ? std::optional(target_->mark()) : std::nullopt};
+}
+
+bool Publication::record(const Receipt& receipt) {
+  if (guard_) whileShadowLasts([&] { guard_->record(attempt_, run_.runId); });
+  // Only to tell early: any takeover since the look in `tryTurn` retires the shadow.
+  auto holdsFence = askForFence();
+  journal_.addIntent(intent(), receipt, run_.startedAt);
+  return holdsFence.get();
+}
+
+Commit Publication::commit() {
   try {
     target_ ? shadow_.value().exchangeWith(layout_.table) : shadow_.value().renameTo(layout_.table);
   } catch (const ServerError& error) {
     if (error.code() != kUnknownTable && error.code() != kTableExists) throw;
     throw Error(ErrorKind::Transient, fmt::format("another process came in between: {}", error.what()));
   }
+  std::future<void> retiring;
+  if (target_)
+    retiring = alongside(link_, [&](Link& other) { Attempts(other, layout_.table).retire(attempt_); });
   journal_.addReceipt(run_.key, attempt_.id);
-  if (target_) attempts_.retire(attempt_);
+  if (retiring.valid()) retiring.get();
+  Commit commit{run_.key, intent()};
+  commit.intent.hasReceipt = true;
+  return commit;
 }
 
 }  // namespace waybill::clickhouse

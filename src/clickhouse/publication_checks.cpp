@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
+#include <ranges>
 
+#include "clickhouse/alongside.h"
 #include "clickhouse/catalog.h"
 #include "clickhouse/other_writers.h"
 #include "core/text_list.h"
@@ -26,7 +28,8 @@ bool checkVersion(const std::string& version, Problems& problems) {
 }
 
 /// True if the database `waybill` exists.
-bool checkDatabases(Link& link, const TableName& table, Problems& problems) {
+bool checkDatabases(Link& link, KnownServer& known, const TableName& table, Problems& problems) {
+  if (known.isFit(table.schema)) return true;
   std::map<std::string, std::string> engines;
   for (const TextRow& row :
        link.query({"SELECT name, engine FROM system.databases WHERE name IN ({database:String}, 'waybill')",
@@ -45,6 +48,7 @@ bool checkDatabases(Link& link, const TableName& table, Problems& problems) {
                     "databases; use one of those",
                     name, engine));
   }
+  if (std::ranges::count(engines | std::views::values, "Atomic") == 2) known.noteFit(table.schema);
   return engines.contains(std::string(kOwnDatabase));
 }
 
@@ -63,8 +67,8 @@ bool checkGrants(Link& link, const SinkOptions& options, const std::string& onTa
     std::string ofEngine = "TABLE ENGINE ON " + engine;
     if (std::ranges::find(grants, ofEngine) == grants.end()) grants.push_back(std::move(ofEngine));
   }
-  if (!options.exclusiveWriter)
-    grants.insert(grants.end(), {"SELECT ON system.processes", "SELECT ON system.asynchronous_inserts"});
+  if (!options.exclusiveWriter || options.generations) grants.emplace_back("SELECT ON system.processes");
+  if (!options.exclusiveWriter) grants.emplace_back("SELECT ON system.asynchronous_inserts");
   const auto isGranted = [&](const std::string& grant) {
     return link.queryRow({"CHECK GRANT " + grant}).first() == "1";
   };
@@ -85,6 +89,13 @@ bool checkGrants(Link& link, const SinkOptions& options, const std::string& onTa
 
 }  // namespace
 
+void refuseChangingRows(const TableName& table, Problems& problems) {
+  problems.add(fmt::format(
+      "target {} would merge or expire rows by itself, so its contents could not be proven; use a "
+      "plain MergeTree without a TTL",
+      table.describe()));
+}
+
 bool checkEngine(const TableName& table, std::string_view engine, Problems& problems) {
   const std::string_view name = engine.substr(0, engine.find_first_of("( "));
   const bool replicated = name.starts_with("Replicated") || name.starts_with("Shared");
@@ -97,8 +108,17 @@ bool checkEngine(const TableName& table, std::string_view engine, Problems& prob
   return false;
 }
 
-void checkTable(Link& link, const TableState& table, const SinkOptions& options, Problems& problems) {
+std::future<std::vector<std::string>> askForFeeders(const Link& link, const TableState& table,
+                                                    const SinkOptions& options) {
+  return alongside(link, [table, isMoot = options.exclusiveWriter](Link& other) {
+    return isMoot ? std::vector<std::string>{} : findFeeders(other, table);
+  });
+}
+
+void checkTable(const TableState& table, const std::vector<std::string>& feeders, const SinkOptions& options,
+                Problems& problems) {
   if (!checkEngine(table.name, table.engine, problems)) return;
+  if (options.generations && !table.keepsEveryRow()) refuseChangingRows(table.name, problems);
   if (!table.views.empty()) {
     problems.add(fmt::format(
         "target {} feeds the materialized view {}, which would never see the loaded rows, since they arrive "
@@ -106,8 +126,7 @@ void checkTable(Link& link, const TableState& table, const SinkOptions& options,
         "an exchange of tables; make the view refreshable (REFRESH EVERY), or load into another table",
         table.name.describe(), table.views));
   }
-  if (options.exclusiveWriter) return;
-  for (const std::string& feeder : findFeeders(link, table)) {
+  for (const std::string& feeder : feeders) {
     problems.add(
         fmt::format("{} passes writes on to target {}, and those could be lost unnoticed during a "
                     "publication; if nothing "
@@ -117,21 +136,32 @@ void checkTable(Link& link, const TableState& table, const SinkOptions& options,
 }
 
 void checkAccess(Link& link, const SinkOptions& options, const std::string& onTarget, Problems& problems) {
+  KnownServer unknown;
   if (checkVersion(link.profile().serverVersion, problems))
-    checkGrants(link, options, onTarget, "", checkDatabases(link, options.table, problems), problems);
+    checkGrants(link, options, onTarget, "", checkDatabases(link, unknown, options.table, problems),
+                problems);
 }
 
-void checkPublishable(Link& link, const SinkOptions& options, Problems& problems,
+void checkPublishable(Link& link, KnownServer& known, const SinkOptions& options,
+                      const std::optional<TableState>& table, Problems& problems,
                       std::vector<std::string>& notes) {
   if (!checkVersion(link.profile().serverVersion, problems)) return;
-  const std::optional<TableState> table = readTableState(link, options.table, false);
+  const bool isMergeTree = table && table->engine.ends_with("MergeTree");
+  std::future<std::vector<std::string>> feeders;
+  std::future<bool> hidesRows;
+  if (table) feeders = askForFeeders(link, *table, options);
+  if (isMergeTree) {
+    hidesRows = alongside(link, [&](Link& other) {
+      return hasRowPolicy(other.client(), quoteTable(options.table), other.cancellation());
+    });
+  }
   const bool granted =
       checkGrants(link, options, "SELECT, INSERT, CREATE TABLE, DROP TABLE ON " + quoteTable(options.table),
-                  table ? table->engine : "", checkDatabases(link, options.table, problems), problems);
+                  table ? table->engine : "", checkDatabases(link, known, options.table, problems), problems);
   if (!table) return;
-  checkTable(link, *table, options, problems);
-  if (!table->engine.ends_with("MergeTree")) return;
-  if (granted && hasRowPolicy(link.client(), quoteTable(options.table), link.cancellation())) {
+  checkTable(*table, feeders.get(), options, problems);
+  if (!isMergeTree) return;
+  if (granted && hidesRows.get()) {
     problems.add(
         fmt::format("a row policy hides rows of target {} from user {}, and a load would replace rows "
                     "that it cannot see; load as another user",

@@ -2,6 +2,7 @@
 
 #include "clickhouse/catalog.h"
 #include "clickhouse/changes/change_sinks.h"
+#include "clickhouse/generations.h"
 #include "clickhouse/sink.h"
 #include "clickhouse/source.h"
 
@@ -28,7 +29,11 @@ class Database : public Server {
     return makeSource(pool_, std::move(options), cancellation);
   }
   std::unique_ptr<StagedSink> sink(SinkOptions options, const Cancellation& cancellation) override {
-    return makeSink(pool_, std::move(options), cancellation);
+    return makeSink(pool_, known_, std::move(options), cancellation);
+  }
+  std::unique_ptr<Generations> generations(const TableName& table,
+                                           const Cancellation& cancellation) override {
+    return makeGenerations(pool_, table, cancellation);
   }
   std::unique_ptr<ChangeSink> changeSink(const ChangeSinkOptions& options,
                                          const Cancellation& cancellation) override {
@@ -41,6 +46,7 @@ class Database : public Server {
 
  private:
   ClientPool pool_;
+  const std::shared_ptr<KnownServer> known_ = std::make_shared<KnownServer>();
 };
 
 }  // namespace

@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::string_view kSettingsKeyword = " SETTINGS ";
 constexpr size_t kLinksPerStatement = 200;
+/// Changing a setting twice takes about as long as fsyncing so many partitions.
+constexpr size_t kCheaperToSync = 4;
 constexpr std::chrono::milliseconds kLongestPause{500};
 
 /// Where the SETTINGS clause of a definition starts, or else its end.
@@ -58,9 +60,22 @@ void Shadow::alter(const std::string& commands, Settings settings) {
                  .settings = std::move(settings)});
 }
 
-void Shadow::link(const TableName& from) {
+void Shadow::attach(std::span<const std::string> commands) {
+  while (!commands.empty()) {
+    const auto some = commands.first(std::min(commands.size(), kLinksPerStatement));
+    std::string list;
+    for (const std::string& command : some) appendItem(list, command);
+    alter(list);
+    commands = commands.subspan(some.size());
+  }
+}
+
+void Shadow::link(const TableName& from, std::span<const std::string> partitions) {
+  std::vector<std::string> commands;
+  for (const std::string& id : partitions)
+    commands.push_back(fmt::format("ATTACH PARTITION ID {} FROM {}", quoteText(id), quoteTable(from)));
   try {
-    alter("ATTACH PARTITION ALL FROM " + quoteTable(from));
+    attach(commands);
   } catch (const ServerError& error) {
     if (std::string_view(error.what()).find("unapplied patch parts") == std::string_view::npos) throw;
     throw Error(ErrorKind::Failed,
@@ -70,19 +85,23 @@ void Shadow::link(const TableName& from) {
   }
 }
 
+void Shadow::linkWithOneSync(const TableName& from, std::span<const std::string> partitions) {
+  if (partitions.size() <= kCheaperToSync) return link(from, partitions);
+  alter("MODIFY SETTING fsync_part_directory = 0");
+  link(from, partitions.first(partitions.size() - 1));
+  alter("MODIFY SETTING fsync_part_directory = 1");
+  link(from, partitions.last(1));
+}
+
 bool Shadow::isBuiltLike(const TableState& table) const {
   return beforeSettings(table.definition) == beforeSettings(state_.definition);
 }
 
 void Shadow::linkUnpartitioned(std::span<const TableName> from) {
-  while (!from.empty()) {
-    const auto some = from.first(std::min(from.size(), kLinksPerStatement));
-    std::string commands;
-    for (const TableName& table : some)
-      appendItem(commands, "ATTACH PARTITION tuple() FROM " + quoteTable(table));
-    alter(commands);
-    from = from.subspan(some.size());
-  }
+  std::vector<std::string> commands;
+  for (const TableName& table : from)
+    commands.push_back("ATTACH PARTITION tuple() FROM " + quoteTable(table));
+  attach(commands);
 }
 
 uint64_t Shadow::remove(const std::string& condition) {
@@ -102,7 +121,7 @@ void Shadow::awaitMutation() {
       "SELECT latest_fail_reason FROM system.mutations WHERE database = {database:String} "
       "AND table = {table:String} AND NOT is_done",
       {{"database", state_.name.schema}, {"table", state_.name.name}}};
-  for (std::chrono::milliseconds pause{4};; pause = std::min(pause * 3 / 2, kLongestPause)) {
+  for (std::chrono::milliseconds pause{4};; pause = std::min(pause * 5 / 4, kLongestPause)) {
     link_.cancellation().sleepFor(pause);
     const std::vector<TextRow> rows = link_.query(unfinished);
     if (rows.empty()) return;

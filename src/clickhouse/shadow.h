@@ -15,13 +15,16 @@ class Shadow {
 
   const TableState& state() const { return state_; }
 
-  /// Shares all parts of a table that is built alike, without copying them.
-  void link(const TableName& from);
+  /// Shares the parts of these partitions, by id, of a table that is built alike, without copying them.
+  void link(const TableName& from, std::span<const std::string> partitions);
+  /// As `link`, for parts that are all on one disk. Only the last partition is fsynced: links are nothing but
+  /// directory entries, which a journalling file system commits in order.
+  void linkWithOneSync(const TableName& from, std::span<const std::string> partitions);
   /// Whether `linkUnpartitioned` can take the parts of `table`, which has then checked the same constraints.
   bool isBuiltLike(const TableState& table) const;
   void linkUnpartitioned(std::span<const TableName> from);
-  /// Rewrites only the parts that have such rows, and leaves every other stored value as it is.
-  /// Gives the number of rows removed.
+  /// Rewrites only the parts that have such rows, and leaves every other stored value as it is. But the
+  /// server schedules a task for every part of the table. Gives the number of rows removed.
   uint64_t remove(const std::string& condition);
   /// Gives the table its own settings back.
   void seal();
@@ -33,6 +36,7 @@ class Shadow {
 
  private:
   void alter(const std::string& commands, Settings settings = {});
+  void attach(std::span<const std::string> commands);
   void awaitMutation();
 
   Link& link_;

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "clickhouse/alongside.h"
 #include "clickhouse/capacity.h"
 #include "clickhouse/gate_queries.h"
 #include "clickhouse/journal.h"
@@ -17,11 +20,12 @@ namespace {
 
 class Session : public SinkSession {
  public:
-  Session(ClientPool& pool, const Layout& layout, const SinkOptions& options, RunRecord run,
-          const Cancellation& cancellation)
+  Session(ClientPool& pool, const Layout& layout, const SinkOptions& options, const Hints& hints,
+          RunRecord run, const Cancellation& cancellation)
       : link_(pool, cancellation),
         layout_(layout),
         options_(options),
+        hints_(hints),
         run_(std::move(run)),
         stages_(link_, layout, run_) {}
 
@@ -48,13 +52,17 @@ class Session : public SinkSession {
     return publication_.emplace(link_, layout_, run_, options_).begin(replacement);
   }
   uint64_t insertStages(const StagedRows& staged) override { return publication_.value().insert(staged); }
+  uint64_t readReplacement(const std::function<void(const Batch&)>& onBatch) override {
+    return publication_.value().readReplacement(onBatch);
+  }
   bool recordPublication(const Receipt& receipt) override { return publication_.value().record(receipt); }
-  void commitPublication() override { publication_.value().commit(); }
+  void commitPublication() override { *hints_.commit = publication_.value().commit(); }
 
  private:
   Link link_;
   const Layout& layout_;
   const SinkOptions& options_;
+  const Hints& hints_;
   const RunRecord run_;
   Stages stages_;
   std::optional<Publication> publication_;
@@ -62,8 +70,9 @@ class Session : public SinkSession {
 
 class Sink : public StagedSink {
  public:
-  Sink(ClientPool& pool, SinkOptions options, const Cancellation& cancellation)
-      : link_(pool, cancellation), options_(std::move(options)) {}
+  Sink(ClientPool& pool, std::shared_ptr<KnownServer> known, SinkOptions options,
+       const Cancellation& cancellation)
+      : link_(pool, cancellation), hints_{std::move(known)}, options_(std::move(options)) {}
 
   TableName resolveName() override {
     const Profile& profile = link_.profile();
@@ -79,12 +88,13 @@ class Sink : public StagedSink {
 
   std::unique_ptr<Journal> openJournal() override {
     resolveName();
-    return makeJournal(link_.pool(), options_, link_.cancellation());
+    return makeJournal(link_.pool(), options_, link_.cancellation(), hints_);
   }
 
   TargetTable inspect() override {
     TargetTable target{resolveName()};
-    table_ = findTable(link_.client(), target.name, link_.cancellation());
+    // The definition comes first, so that an unchanged one shows that these columns are unchanged.
+    table_ = readTableState(link_, target.name);
     target.exists = table_.has_value();
     columns_ = table_ ? readColumns(link_, target.name) : std::vector<CatalogColumn>{};
     for (const CatalogColumn& column : columns_) {
@@ -98,7 +108,7 @@ class Sink : public StagedSink {
     layout_ = {.table = options_.table, .found = table_, .windowed = windowed};
     if (options_.table.schema == kOwnDatabase)
       problems.add("the database waybill is for the journal and the stages; load into another");
-    if (table_ && table_->mirror) {
+    if (table_ && MirrorMark::of(table_->engine, table_->comment)) {
       problems.add(
           fmt::format("target {} is a mirror, which only `waybill replicate` may write to; load into "
                       "another table, or drop it first",
@@ -109,7 +119,9 @@ class Sink : public StagedSink {
     if (!requests.empty() && table_) matchTable(link_, layout_, requests, columns_, problems);
     if (!requests.empty() && !table_) designTable(link_, layout_, requests, design, problems);
     if (!table_ && !design.engine.empty()) checkEngine(options_.table, design.engine, problems);
-    checkPublishable(link_, options_, problems, layout_.plan.notes);
+    if (options_.generations) checkProvable(design, problems);
+    capacity_ = alongside(link_, [](Link& other) { return readCapacity(other, ""); });
+    checkPublishable(link_, *hints_.server, options_, table_, problems, layout_.plan.notes);
     // Linked parts take no more space.
     layout_.plan.compressesRows = layout_.linksStages;
     return layout_.plan;
@@ -126,29 +138,45 @@ class Sink : public StagedSink {
     }
   }
 
-  Capacity capacity() override { return readCapacity(link_, ""); }
+  Capacity capacity() override { return capacity_.valid() ? capacity_.get() : readCapacity(link_, ""); }
   std::unique_ptr<RowEncoder> makeEncoder() override { return makeNativeEncoder(layout_.staged); }
 
   std::unique_ptr<SinkSession> connect(const RunRecord& run, const Cancellation& cancellation) override {
-    return std::make_unique<Session>(link_.pool(), layout_, options_, run, cancellation);
+    return std::make_unique<Session>(link_.pool(), layout_, options_, hints_, run, cancellation);
   }
   /// A session's connection goes back to the pool by itself.
   void release(std::unique_ptr<SinkSession> /*session*/) override {}
 
  private:
+  /// The new table must give back exactly what was staged.
+  void checkProvable(const TableDesign& design, Problems& problems) const {
+    if (!table_ && !design.engine.empty() && design.engine != "MergeTree" && design.engine != "MergeTree()")
+      refuseChangingRows(options_.table, problems);
+    for (const Layout::Staged& staged : layout_.staged) {
+      const auto column = std::ranges::find(columns_, staged.name, &CatalogColumn::name);
+      if (!staged.type.nested && (column == columns_.end() || column->defaultKind != "EPHEMERAL")) continue;
+      problems.add(
+          fmt::format("column {} of target {} is nested or EPHEMERAL, so its contents could not be proven; "
+                      "make it a stored column of a plain type",
+                      staged.name, options_.table.describe()));
+    }
+  }
+
   Link link_;
+  const Hints hints_;
   SinkOptions options_;
   std::string serverVersion_;
-  std::optional<TableInfo> table_;
+  std::optional<TableState> table_;
   std::vector<CatalogColumn> columns_;
   Layout layout_;
+  std::future<Capacity> capacity_;  ///< Asked for by `prepare`, since admission goes on to it.
 };
 
 }  // namespace
 
-std::unique_ptr<StagedSink> makeSink(ClientPool& pool, SinkOptions options,
-                                     const Cancellation& cancellation) {
-  return std::make_unique<Sink>(pool, std::move(options), cancellation);
+std::unique_ptr<StagedSink> makeSink(ClientPool& pool, std::shared_ptr<KnownServer> known,
+                                     SinkOptions options, const Cancellation& cancellation) {
+  return std::make_unique<Sink>(pool, std::move(known), std::move(options), cancellation);
 }
 
 }  // namespace waybill::clickhouse

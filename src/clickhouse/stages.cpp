@@ -16,6 +16,29 @@ constexpr size_t kMaxBlockBytes = size_t{1} << 30;
 
 }  // namespace
 
+uint64_t readStagedColumns(Link& link, const Layout& layout, const std::string& rows, std::string_view what,
+                           const std::function<void(const Batch&)>& onBatch) {
+  std::string values;
+  for (const auto& [name, declaredType, type] : layout.staged)
+    appendItem(values, fmt::format("{}({})", type.nested ? "" : type.readThrough, quoteName(name)));
+  NativeReader reader(
+      link.stream({.sql = fmt::format("SELECT {} FROM {} FORMAT Native", values, rows),
+                   .settings = {{"max_block_size", "8192"}, {"preferred_block_size_bytes", "1000000"}}}),
+      kMaxBlockBytes);
+  uint64_t count = 0;
+  while (const Batch* batch = reader.next()) {
+    const auto matches = [](const Layout::Staged& staged, const NativeReader::Field& sent) {
+      return staged.type.layout == sent.type.layout && staged.type.width == sent.type.width &&
+             (!staged.type.readThrough.empty() || staged.type.type.scale == sent.type.type.scale);
+    };
+    if (count == 0 && !std::ranges::equal(layout.staged, reader.fields(), matches))
+      throw Error(ErrorKind::Failed, fmt::format("verification failed: {} has changed its columns", what));
+    onBatch(*batch);
+    count += batch->rows;
+  }
+  return count;
+}
+
 void Stages::create(uint32_t stage) {
   link_.execute({layout_.createStageStatement(stageTable(run_.key, stage))});
   knownRows_[stage] = 0;
@@ -51,27 +74,8 @@ uint64_t Stages::countRows(uint32_t stage) {
 
 uint64_t Stages::readBack(uint32_t stage, const std::function<void(const Batch&)>& onBatch) {
   checkJson(stage);
-  std::string values;
-  for (const auto& [name, declaredType, type] : layout_.staged)
-    appendItem(values, fmt::format("{}({})", type.nested ? "" : type.readThrough, quoteName(name)));
-  NativeReader reader(
-      link_.stream({.sql = fmt::format("SELECT {} FROM {} FORMAT Native", values,
-                                       quoteTable(stageTable(run_.key, stage))),
-                    .settings = {{"max_block_size", "8192"}, {"preferred_block_size_bytes", "1000000"}}}),
-      kMaxBlockBytes);
-  uint64_t rows = 0;
-  while (const Batch* batch = reader.next()) {
-    const auto matches = [](const Layout::Staged& staged, const NativeReader::Field& sent) {
-      return staged.type.layout == sent.type.layout && staged.type.width == sent.type.width &&
-             (!staged.type.readThrough.empty() || staged.type.type.scale == sent.type.type.scale);
-    };
-    if (rows == 0 && !std::ranges::equal(layout_.staged, reader.fields(), matches))
-      throw Error(ErrorKind::Failed,
-                  fmt::format("verification failed: stage {} has changed its columns", stage));
-    onBatch(*batch);
-    rows += batch->rows;
-  }
-  return rows;
+  return readStagedColumns(link_, layout_, quoteTable(stageTable(run_.key, stage)),
+                           fmt::format("stage {}", stage), onBatch);
 }
 
 void Stages::checkJson(uint32_t stage) {

@@ -7,6 +7,11 @@
 
 namespace waybill::clickhouse {
 
+/// Gives the staged columns of `rows`, which is what follows FROM, and returns their number. `what` names
+/// them for the user.
+uint64_t readStagedColumns(Link& link, const Layout& layout, const std::string& rows, std::string_view what,
+                           const std::function<void(const Batch&)>& onBatch);
+
 /// The stage tables of one run, through one connection. The arguments must outlive it.
 class Stages {
  public:

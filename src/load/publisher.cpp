@@ -1,6 +1,7 @@
 #include "load/publisher.h"
 
 #include <algorithm>
+#include <future>
 
 #include "core/number_text.h"
 #include "load/gates.h"
@@ -26,8 +27,9 @@ class Publisher {
   void run() {
     context_.observer.progress.phase = Phase::Publish;
     const PhaseClock::Span span(context_.clock, Phase::Publish);
-    checkSpace();
+    std::future<void> spaceCheck = std::async(std::launch::async, [this] { checkSpace(); });
     context_.run.advance(RunState::Publishing);
+    spaceCheck.get();
     try {
       publishWithRetries(std::min(briefWait(), job_.lockTimeout));
     } catch (const Error& error) {
@@ -107,6 +109,10 @@ class Publisher {
           ErrorKind::Failed,
           fmt::format("verification failed: the target took {} rows from the stages, and {} were verified",
                       formatCount(inserted), formatCount(staged_.rows)));
+    }
+    if (job_.generations) {
+      const PhaseClock::Span span(context_.clock, Phase::Verify);
+      verifyReplacement(session, target_, evidence_.total);
     }
     runCustomGates(session);
     if (context_.observer.beforeCommit) context_.observer.beforeCommit();

@@ -6,27 +6,45 @@
 
 namespace waybill {
 
-void verifyStage(SinkSession& session, const TargetPlan& target, uint32_t stage, const Digest& expected,
-                 bool hashed) {
-  const auto checkCount = [&](uint64_t rows) {
-    if (rows == expected.rows) return;
-    throw Error(ErrorKind::Failed, fmt::format("verification failed: stage {} has {} rows, and {} were sent",
-                                               stage, formatCount(rows), formatCount(expected.rows)));
-  };
-  if (!hashed) return checkCount(session.countRows(stage));
+namespace {
 
+using OnBatch = std::function<void(const Batch&)>;
+
+void checkCount(std::string_view what, uint64_t rows, const Digest& expected) {
+  if (rows == expected.rows) return;
+  throw Error(ErrorKind::Failed, fmt::format("verification failed: {} has {} rows, and {} were sent", what,
+                                             formatCount(rows), formatCount(expected.rows)));
+}
+
+void checkContent(std::string_view what, const TargetPlan& target, const Digest& expected,
+                  const std::function<uint64_t(const OnBatch&)>& read) {
   std::vector<ColumnType> types;
   types.reserve(target.columns.size());
   for (const auto& column : target.columns) types.push_back(column.value().type);
   Digester digester(std::move(types));
   Digest stored;
-  checkCount(
-      session.readBack(stage, [&](const Batch& batch) { stored += digester.digest(batch, 0, batch.rows); }));
-  checkCount(stored.rows);
+  checkCount(what, read([&](const Batch& batch) { stored += digester.digest(batch, 0, batch.rows); }),
+             expected);
+  checkCount(what, stored.rows, expected);
   if (stored == expected) return;
-  throw Error(ErrorKind::Failed, fmt::format("verification failed: stage {} does not hold the values that "
+  throw Error(ErrorKind::Failed, fmt::format("verification failed: {} does not hold the values that "
                                              "the source sent (digest {}, expected {})",
-                                             stage, formatHex(stored.sum), formatHex(expected.sum)));
+                                             what, formatHex(stored.sum), formatHex(expected.sum)));
+}
+
+}  // namespace
+
+void verifyStage(SinkSession& session, const TargetPlan& target, uint32_t stage, const Digest& expected,
+                 bool hashed) {
+  const std::string what = fmt::format("stage {}", stage);
+  if (!hashed) return checkCount(what, session.countRows(stage), expected);
+  checkContent(what, target, expected,
+               [&](const OnBatch& onBatch) { return session.readBack(stage, onBatch); });
+}
+
+void verifyReplacement(SinkSession& session, const TargetPlan& target, const Digest& expected) {
+  checkContent("the replaced range of the new table", target, expected,
+               [&](const OnBatch& onBatch) { return session.readReplacement(onBatch); });
 }
 
 void verifyWithRetries(const RunContext& context, std::unique_ptr<SinkSession>& session,

@@ -8,6 +8,9 @@ namespace waybill {
 void verifyStage(SinkSession& session, const TargetPlan& target, uint32_t stage, const Digest& expected,
                  bool hashed);
 
+/// As `verifyStage` by content, for what an open publication has put in place of the replaced rows.
+void verifyReplacement(SinkSession& session, const TargetPlan& target, const Digest& expected);
+
 /// As `verifyStage`, through RunContext::withSession.
 void verifyWithRetries(const RunContext& context, std::unique_ptr<SinkSession>& session,
                        const Cancellation& cancellation, const TargetPlan& target, uint32_t stage,

@@ -172,7 +172,7 @@ class MirrorSink : public StreamSink {
   /// A second copy of a row with a key changes nothing. A stage of rows without one is a single part.
   void complete(Link& link, const TableName& rows, const TableName& stage,
                 const std::string& /*proof*/) override {
-    if (readTableState(link, rows, false).value().engine == "ReplacingMergeTree")
+    if (readTableState(link, rows).value().engine == "ReplacingMergeTree")
       claim_.execute(link, attachStatement(rows, stage));
   }
 

@@ -18,7 +18,7 @@ def creates_shadow(request):
 
 
 def links_target(request):
-    return "ATTACH PARTITION ALL" in request.sql
+    return "ATTACH PARTITION ID" in request.sql
 
 
 def creates_target(request):
