@@ -168,8 +168,9 @@ class Planner {
 
   std::optional<std::string> loadableType(const CatalogColumn& column, const ColumnRequest& request) {
     if (column.isComputed()) {
-      refuse(fmt::format("column {} is {}, so the server fills it; exclude it", column.name,
-                         column.defaultKind));
+      refuse(fmt::format(
+          "column {} is {}, so the server fills it; exclude it{}", column.name, column.defaultKind,
+          layout_.windowed ? ", and if the window is on it, put the window on a column that is loaded" : ""));
       return std::nullopt;
     }
     if (request.declaredType.empty() || request.declaredType == column.declaredType)

@@ -16,6 +16,8 @@ namespace waybill::clickhouse {
 namespace {
 
 constexpr int kTableExists = 57;
+/// Each holds a block of up to 256 MiB on the server.
+constexpr size_t kMostInsertThreads = 4;
 
 /// Uneven, so that two attempts that have both stepped back do not meet again.
 std::chrono::milliseconds pauseBetweenTries() {
@@ -191,6 +193,10 @@ uint64_t Publication::insert(const StagedRows& staged) {
     } else if (!stages.empty()) {
       Query statement = layout_.insertStatement(name, stages, run_);
       statement.settings["deduplicate_insert_select"] = "disable";
+      // By default the server sorts and compresses on one thread, and nothing else is left to overlap that.
+      if (const std::string threads = "max_insert_threads";
+          link_.profile().has(threads) && link_.profile().settings.at(threads).value == "0")
+        statement.settings[threads] = std::to_string(std::min(stages.size(), kMostInsertThreads));
       written = link_.execute(std::move(statement));
     }
     if (guard_) guard_->weighNewRows(name);
