@@ -89,7 +89,7 @@ class MirrorSink : public StreamSink {
   Opened open(std::span<const ColumnRequest> requests, const TableDesign& design) override {
     return asClaimant([&](Link& link) {
       bind(claim_.look(link));
-      Layout layout{.table = options_.table, .found = TableInfo{}};
+      Layout layout{.table = options_.table, .found = TableState{}};
       Problems problems;
       matchTable(link, layout, requests, readColumns(link, rows_.value().name), problems);
       problems.throwIfAny();
