@@ -26,7 +26,7 @@ END_OF_MESSAGE = 1
 # ALL_HEADERS, with the descriptor of no transaction.
 NO_TRANSACTION = struct.pack("<IIHQI", 22, 18, 2, 0, 1)
 PACKET_BYTES = 16384
-BUFFER_BYTES = 1 << 20
+BUFFER_BYTES = 120 << 10  # Below the size for which malloc maps new pages.
 
 
 class RawTds:

@@ -29,8 +29,8 @@ def endpoint(job: Job, name: str, server: Address) -> dict[str, object]:
 
 
 def run(job: Job) -> Cost:
-    if job.target.scheme == "mssql" and not shutil.which("bcp"):
-        raise CommandFailed("it loads with Microsoft's bcp, which is not installed")
+    if "mssql" in (job.source.scheme, job.target.scheme) and not shutil.which("bcp"):
+        raise CommandFailed("it needs Microsoft's bcp, which is not installed")
     if job.target.scheme == "clickhouse":  # It takes any types but its own for a breaking change.
         ClickHouse(job.target).execute(f"DROP TABLE {job.dataset.name} SYNC")
     bulk = {"clickhouse_bulk": {"mode": "http", "http": {"port": job.target.port}}}
