@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <map>
+#include <set>
+
 #include "cli/json.h"
 #include "load/claims.h"
 #include "load/load_plan.h"
@@ -58,12 +61,30 @@ Json runArguments(const sets::LoadSet& set, const sets::SetTable& table, const M
   return arguments;
 }
 
+/// A selector also matches the names and the sources of other tables, which its load would then take along.
+void refuseSharedSelectors(const sets::LoadSet& set) {
+  std::map<std::string, size_t> matches;
+  for (const sets::SetTable& table : set.tables) {
+    const LoadJob job = table.job(std::nullopt);
+    for (const std::string& name : std::set{table.selector, job.name, job.sourceTable.describe()})
+      ++matches[name];
+  }
+  Problems problems;
+  for (const sets::SetTable& table : set.tables) {
+    if (matches.at(table.selector) > 1)
+      problems.add(
+          fmt::format("{} selects more than one table; give each an `id` of its own", table.selector));
+  }
+  problems.throwIfAny();
+}
+
 }  // namespace
 
 int listLoads(const sets::LoadSet& set, const ManifestArguments* manifest, sets::Servers& servers,
               Format format, const Cancellation& cancellation) {
   if (set.stream)
     throw Error(ErrorKind::Usage, "--list does not go with a stream, which is not made of loads");
+  if (manifest != nullptr) refuseSharedSelectors(set);
   Json loads = Json::array();
   Page::Rows rows{{"source", "target", "replaces"}};
   for (const sets::Member& member : resolveMembers(set, servers, cancellation).all) {

@@ -3,12 +3,13 @@
 from datetime import date
 
 import pytest
-import waybill
 
+import waybill
 from tests.e2e.support.journal import Journal
 
 MONTHS = {"interval_start": "2026-01-31", "interval_end": "2026-03-31", "step": "P1M"}
 WINDOWS = [(date(2026, 1, 31), date(2026, 2, 28)), (date(2026, 2, 28), date(2026, 3, 31))]
+ENDS = {"source": {"type": "clickhouse", "url": "${FROM}"}, "sink": {"type": "mariadb", "url": "${INTO}"}}
 ODD = 'b.",*'
 
 
@@ -50,13 +51,7 @@ def test_the_loads_of_a_batch(shop, mariadb_target, manifest):
         {"table": "a", "overrides": {"sink": {"strategy": rolling}}},
         {"table": "stamp", "overrides": {"source": {"query": "SELECT '{{ ds }}' AS day"}}},
     ]
-    defaults = {
-        "source": {"type": "clickhouse", "url": "${FROM}"},
-        "sink": {"type": "mariadb", "url": "${INTO}"},
-    }
-    job = manifest(
-        {"kind": "dpone.batch.v1", "defaults": defaults, "schemas": {shop.schema: {"tables": tables}}}
-    )
+    job = manifest({"kind": "dpone.batch.v1", "defaults": ENDS, "schemas": {shop.schema: {"tables": tables}}})
     call = {"env": {"FROM": shop.url, "INTO": mariadb_target.url}, **MONTHS}
     loads = waybill.list_run(job, **call)
     assert windows_of(loads) == [*WINDOWS, None]
@@ -65,3 +60,17 @@ def test_the_loads_of_a_batch(shop, mariadb_target, manifest):
         waybill.run(job, **call | load.arguments)
     assert Journal(mariadb_target).receipts("target_table, row_count") == [("a", 28), ("a", 31), ("stamp", 1)]
     assert mariadb_target.column("SELECT day FROM stamp") == ["2026-01-31"]
+
+
+def test_a_selector_that_would_load_two_tables_is_refused(shop, mariadb_target, manifest):
+    tables = ["a", {"table": "a", "id": "again", "overrides": {"sink": {"table": {"name": "again"}}}}]
+    job = manifest({"kind": "dpone.batch.v1", "defaults": ENDS, "schemas": {shop.schema: {"tables": tables}}})
+    with pytest.raises(waybill.UsageError, match=r"\.a selects more than one table"):
+        waybill.list_run(job, env={"FROM": shop.url, "INTO": mariadb_target.url})
+
+
+def test_a_manifest_of_one_table_is_one_load(shop, mariadb_target, manifest):
+    job = manifest({end: keys | {"table": {"name": "a"}} for end, keys in ENDS.items()} | {"name": "only"})
+    env = {"FROM": shop.url, "INTO": mariadb_target.url}
+    (load,) = waybill.list_run(job, env=env)
+    assert waybill.run(job, env=env, **load.arguments).rows == 120
