@@ -8,7 +8,7 @@ PEERS = {
     "connectorx": Peer("connectorx", EXTRACTS, scripts.connectorx),
     "freebcp": Peer("spool and freebcp", [LOAD], freebcp.run),
     "ingestr": Peer("ingestr", EVERY_ROUTE, ingestr.run),
-    "sling": Peer("Sling", EVERY_ROUTE, sling.run),
+    "sling": Peer("Sling", EVERY_ROUTE, sling.run, loads_in_bulk=False),
     "dlt": Peer("dlt", [LOAD, *EXTRACTS], dlt.run, loads_in_bulk=False),
     "dpone": Peer("dpone", [LOAD, *EXTRACTS], dpone.run),
 }

@@ -1,7 +1,8 @@
 """Sling, which moves rows in Go.
 
 Settings are from docs.slingdata.io, "Environment Variables" and "Target Options": bulk loading, straight into
-the target instead of a temporary table, and no added column. It uses Microsoft's bcp if that is installed.
+the target instead of a temporary table, and no added column.
+Into SQL Server it loads in bulk only through Microsoft's bcp, and otherwise sends INSERT statements.
 """
 
 import json
