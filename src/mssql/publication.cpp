@@ -51,8 +51,8 @@ std::string anyRowSql(const TableName& table) {
 
 }  // namespace
 
-bool tableHasRows(Link& link, const TableName& table, std::string_view hints) {
-  return !link.query(anyRowSql(table).append(hints)).empty();
+bool tableHasRows(Link& link, const TableName& table) {
+  return !link.query(anyRowSql(table)).empty();
 }
 
 std::optional<uint64_t> Publication::begin(const Replacement& replacement) {

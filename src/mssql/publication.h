@@ -28,6 +28,6 @@ class Publication {
   Parameters bounds_;
 };
 
-bool tableHasRows(Link& link, const TableName& table, std::string_view hints = "");
+bool tableHasRows(Link& link, const TableName& table);
 
 }  // namespace waybill::mssql

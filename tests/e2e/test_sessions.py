@@ -3,8 +3,9 @@
 import re
 import threading
 
+from tests.e2e.recovery.targets import names_state
 from tests.e2e.support.proxy import WAIT_SECONDS, Cut, FaultProxy, Request, is_bulk
-from tests.e2e.support.table_pair import TablePair, new_rows
+from tests.e2e.support.table_pair import TablePair, is_publication_start, new_rows
 from tests.e2e.support.waybill import Waybill
 
 OF_ANY_SESSION = re.compile(r"SET XACT_ABORT|INSERT BULK|SELECT \[n\]|.*sp_getapplock")
@@ -44,7 +45,6 @@ def test_writers_log_in_and_the_source_is_admitted_while_the_target_is_inspected
 ) -> None:
     """Only the source's catalog tells that there will be work for three."""
     pair.create(9)
-    # The main session, the journal's, and the writers'.
     logins = threading.Semaphore(0)
     inspected = threading.Event()
 
@@ -53,6 +53,7 @@ def test_writers_log_in_and_the_source_is_admitted_while_the_target_is_inspected
             logins.release()
         elif "sys.columns" in request.sql and not inspected.is_set():
             inspected.set()
+            # The main session, the journal's, and the writers'.
             assert all(logins.acquire(timeout=WAIT_SECONDS) for _ in range(1 + 1 + 3))
 
     mssql_proxy.before = hold_the_inspection
@@ -67,4 +68,21 @@ def test_a_connection_that_could_not_be_opened_ahead_is_opened_when_needed(
     mssql_proxy.before = lambda request: Cut() if request.connection == 2 else None
     report = waybill.json("run", pair.job(mssql_proxy.url))
     assert (mssql_proxy.connections, report["waybill"]["warnings"]) == (3, [])
+    assert pair.target_rows() == new_rows(3)
+
+
+def test_a_run_shows_its_presence_again_once_the_journal_finds_all_connections_lost(
+    waybill: Waybill, mssql_proxy: FaultProxy, pair: TablePair
+) -> None:
+    pair.create(3)
+    verified = mssql_proxy.pause_before(names_state("verified"))
+    publishing = mssql_proxy.pause_after(is_publication_start)
+    running = waybill.start("run", pair.job(mssql_proxy.url))
+    verified.wait_until_reached()
+    mssql_proxy.cut_all()
+    verified.release(Cut())
+    publishing.wait_until_reached()
+    assert "is loading" in waybill.run("run", pair.job(), expect=1).stderr
+    publishing.release()
+    running.wait()
     assert pair.target_rows() == new_rows(3)
