@@ -4,13 +4,14 @@ import re
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from itertools import product
 
 from tests.e2e.recovery.reader import Reader
 from tests.e2e.recovery.scene import LATER, NEW, OLD, WINDOW, Command, Row, Scene, Window, replaced
-from tests.e2e.support.proxy import Cut, Request, Stall
+from tests.e2e.support.proxy import Cut, FaultProxy, Request, Stall
 from tests.e2e.support.waybill import Result, Running
 
 # A tear is a cut in the middle of a payload, and an outage one after which the server stays unreachable.
@@ -59,6 +60,48 @@ def sides(request: str) -> tuple[str, ...]:
     return ("before",) if request in ("quit ", "close ") else ("before", "after")
 
 
+def positions_of(proxies: dict[str, FaultProxy]) -> list[Position]:
+    return sorted(
+        Position(server, request, occurrence, side)
+        for server, proxy in proxies.items()
+        for request, count in Counter(map(signature, proxy.requests)).items()
+        for occurrence, side in product(range(1, count + 1), sides(request))
+    )
+
+
+def run_with_fault(
+    proxy: FaultProxy, kind: str, position: Position, start: Callable[[], Running]
+) -> tuple[Result, bool]:
+    """Also tells whether the command made the request."""
+    watch = getattr(proxy, position.side)
+    lock = threading.Lock()
+    seen = 0
+    running: Running
+
+    def hook(request: Request) -> Cut | Stall | None:
+        nonlocal seen
+        if watch:
+            watch(request)
+        with lock:
+            if signature(request) != position.request or (seen := seen + 1) != position.occurrence:
+                return None
+        if kind == "outage":
+            proxy.refusing = True
+            proxy.cut_all()
+        elif kind == "kill":
+            running.process.kill()
+        elif kind == "tear":
+            # Not within an HTTP head, which would end the ClickHouse test server.
+            message = request.response or request.message
+            return Cut(len(message.raw) - (len(message.payload) + 1) // 2)
+        return Stall() if kind == "stall" else Cut()
+
+    setattr(proxy, position.side, hook)
+    with lock:
+        running = start()
+    return running.wait(expect=None), seen >= position.occurrence
+
+
 class Sweep:
     def __init__(self, scene: Scene, variant: Variant) -> None:
         self._scene = scene
@@ -75,12 +118,7 @@ class Sweep:
         self._reset()
         result = scene.waybill.run(*self._job())
         self.seconds = result.seconds
-        self.positions = sorted(
-            Position(server, request, occurrence, side)
-            for server, proxy in self._proxies.items()
-            for request, count in Counter(map(signature, proxy.requests)).items()
-            for occurrence, side in product(range(1, count + 1), sides(request))
-        )
+        self.positions = positions_of(self._proxies)
         self._check(result)
 
     def inject(self, kind: str, position: Position) -> bool:
@@ -130,34 +168,14 @@ class Sweep:
         scene.target.after = self._reader
 
     def _run_with_fault(self, kind: str, position: Position, timeout: str | None) -> bool:
-        proxy = self._proxies[position.server]
-        watch = getattr(proxy, position.side)
-        lock = threading.Lock()
-        seen = 0
-        running: Running
-
-        def hook(request: Request) -> Cut | Stall | None:
-            nonlocal seen
-            if watch:
-                watch(request)
-            with lock:
-                if signature(request) != position.request or (seen := seen + 1) != position.occurrence:
-                    return None
-            if kind == "outage":
-                self._scene.cut_off(proxy)
-            elif kind == "kill":
-                running.process.kill()
-            elif kind == "tear":
-                # Not within an HTTP head, which would end the ClickHouse test server.
-                message = request.response or request.message
-                return Cut(len(message.raw) - (len(message.payload) + 1) // 2)
-            return Stall() if kind == "stall" else Cut()
-
-        setattr(proxy, position.side, hook)
-        with lock:
-            running = self._scene.waybill.start(*self._job(timeout))
-        self._check(running.wait(expect=None))
-        return seen >= position.occurrence
+        result, reached = run_with_fault(
+            self._proxies[position.server],
+            kind,
+            position,
+            lambda: self._scene.waybill.start(*self._job(timeout)),
+        )
+        self._check(result)
+        return reached
 
     def _check(self, result: Result) -> None:
         scene, old, new = self._scene, self._old, self._new
