@@ -79,7 +79,12 @@ class StatementParser(DefinitionParser):
             return ("select", self.query())
         if self.accept("with"):
             common_tables = self.listed(self.common_table)
-            return ("select", replace(self.query(), common_tables=common_tables))
+            if not self.accept("insert"):
+                return ("select", replace(self.query(), common_tables=common_tables))
+            change = self._change("insert")
+            if not change.query:
+                raise unsupported("WITH before VALUES")
+            return ("change", replace(change, query=replace(change.query, common_tables=common_tables)))
         if self.sees_name() and not self.position and self.peek().key not in ("throw", "enable", "disable"):
             return self._execute()
         verb = self.take("word").key
@@ -151,6 +156,8 @@ class StatementParser(DefinitionParser):
             change.columns, change.rows = [name for name, _ in pairs], [[tuple(value) for _, value in pairs]]
         if self.sees("output"):
             raise unsupported("the OUTPUT clause")
+        if verb == "update" and self.accept("from"):
+            change.source = self.sources()
         if verb != "insert":
             change.where = self.condition() if self.accept("where") else None
         elif self.accept("values"):

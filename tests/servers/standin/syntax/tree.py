@@ -41,6 +41,7 @@ class Change:
     columns: list[str] = field(default_factory=list)
     rows: list[list[Node]] = field(default_factory=list)  # For UPDATE, one row of new values.
     query: Query | None = None
+    source: Node | None = None  # What an UPDATE joins its table with.
     where: Node | None = None
 
 

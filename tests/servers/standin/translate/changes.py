@@ -22,6 +22,7 @@ def change(node: Change, scope: Scope, split: bool = False) -> tuple[str, Table]
     if node.verb == "insert":
         return _insert(node, table, scope), table
     target = scope.add(node.target[-1], table.columns)
+    joined = queries.source(node.source, scope) if node.source else ""
     where = f" WHERE {condition(node.where, scope)}" if node.where else ""
     columns = writable(table, node.columns)
     if identity := next((column for column in columns if column.identity), None):
@@ -30,13 +31,15 @@ def change(node: Change, scope: Scope, split: bool = False) -> tuple[str, Table]
     if not columns:
         return f"DELETE FROM {table.sql} {target.alias}{where}", table
     if split:
+        if joined:
+            raise unsupported("an UPDATE with FROM whose new keys collide with old ones")
         row = {c.sql: c.sql for c in table.columns if not c.computed}
         row |= {column.sql: value for column, value in zip(columns, values, strict=True)}
         gone = f"DELETE FROM {table.sql} {target.alias}{where} RETURNING {', '.join(row.values())}"
         insert = f"INSERT INTO {table.sql} ({', '.join(row)}) SELECT * FROM gone"
         return f"WITH gone AS ({gone}) {insert} WHERE (SELECT count(*) FROM gone) > 0", table
     assignments = ", ".join(f"{column.sql} = {value}" for column, value in zip(columns, values, strict=True))
-    return f"UPDATE {table.sql} {target.alias} SET {assignments}{where}", table
+    return f"UPDATE {table.sql} {target.alias} SET {assignments}{joined and ' FROM '}{joined}{where}", table
 
 
 def writable(table: Table, names: list[str]) -> list[Value]:
