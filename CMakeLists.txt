@@ -27,9 +27,7 @@ waybill_layer(load PUBLIC waybill_ports PRIVATE nlohmann_json::nlohmann_json)
 waybill_layer(sets PUBLIC waybill_load PRIVATE nlohmann_json::nlohmann_json)
 waybill_layer(compare PUBLIC waybill_load)
 waybill_layer(replicate PUBLIC waybill_load PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
-waybill_layer(refresh PUBLIC waybill_load)
-target_sources(waybill_refresh PRIVATE src/refresh/refresh_job.h)
-set_target_properties(waybill_refresh PROPERTIES LINKER_LANGUAGE CXX)
+waybill_layer(refresh PUBLIC waybill_sets waybill_compare)
 waybill_layer(clickhouse PUBLIC waybill_ports PRIVATE CURL::libcurl ${ZSTD_LIBRARY})
 waybill_layer(clickhouse/changes PUBLIC waybill_clickhouse)
 target_link_libraries(waybill_clickhouse PRIVATE waybill_clickhouse_changes)
@@ -51,7 +49,7 @@ target_link_libraries(waybill_mariadb PRIVATE waybill_mariadb_changes)
 waybill_layer(manifest PUBLIC waybill_sets PRIVATE yaml-cpp nlohmann_json::nlohmann_json CURL::libcurl ICU::uc)
 waybill_layer(dbt PUBLIC waybill_manifest waybill_refresh
               PRIVATE waybill_mssql_refresh waybill_clickhouse nlohmann_json::nlohmann_json)
-waybill_layer(cli PUBLIC waybill_dbt waybill_replicate waybill_compare waybill_clickhouse waybill_mssql waybill_mariadb
+waybill_layer(cli PUBLIC waybill_dbt waybill_replicate waybill_compare waybill_clickhouse waybill_mssql_refresh waybill_mariadb
               PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json prometheus-cpp::pull)
 
 set(build_info ${PROJECT_BINARY_DIR}/build_info.cpp)

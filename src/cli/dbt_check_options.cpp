@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/dbt_check.h"
+#include "cli/dbt_refresh.h"
 
 namespace waybill::cli {
 namespace {
@@ -37,6 +38,7 @@ DbtCommands::DbtCommands(CLI::App& app, AddCommand addCommand, OutputOptions& ou
       withDbtExitCodes([this] { return dbtExplainCommand(arguments_, model_, output_.format); }), &group_);
   explain.add_option("MODEL", model_, "A model's name, name.vN or unique id")->required();
   addProjectOptions(explain);
+  addRefreshCommands(*this);
 }
 
 CLI::App& DbtCommands::add(const char* name, const char* purpose, std::string_view example,
