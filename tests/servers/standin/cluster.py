@@ -25,7 +25,7 @@ from .sqltypes import TYPES
 TEMPLATE = "model"
 _SCRIPTS = [
     Path(__file__).parent / "sql" / f"{name}.sql"
-    for name in ("values", "security", "catalog", "changes", "capture")
+    for name in ("values", "security", "catalog", "changes", "capture", "definitions")
 ]
 _SETTINGS = (
     "listen_addresses= fsync=off full_page_writes=off wal_level=minimal "
