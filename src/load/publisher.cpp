@@ -1,7 +1,6 @@
 #include "load/publisher.h"
 
 #include <algorithm>
-#include <future>
 
 #include "core/number_text.h"
 #include "load/gates.h"
@@ -27,9 +26,8 @@ class Publisher {
   void run() {
     context_.observer.progress.phase = Phase::Publish;
     const PhaseClock::Span span(context_.clock, Phase::Publish);
-    std::future<void> spaceCheck = std::async(std::launch::async, [this] { checkSpace(); });
+    checkSpace();
     context_.run.advance(RunState::Publishing);
-    spaceCheck.get();
     try {
       publishWithRetries(std::min(briefWait(), job_.lockTimeout));
     } catch (const Error& error) {
