@@ -45,7 +45,7 @@ class Adopter {
  private:
   int64_t findOrCreateTable() {
     if (const std::optional<int64_t> id = tables_.table->inspect()) return *id;
-    if (!rebuild_ && targetHasRows()) {
+    if (targetHasRows()) {
       throw Blocked(kBaselineDiffers,
                     fmt::format("target {} has rows, and SQL Server has no table {}; build that with `dbt "
                                 "run`, or drop the target",

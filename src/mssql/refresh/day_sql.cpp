@@ -21,6 +21,8 @@ bool isDecimal(const SqlType& type) {
 
 std::string cast(std::string_view value, SqlType type) {
   type.collation.clear();
+  // The two are one type, but Babelfish does not round what it casts to decimal.
+  if (isDecimal(type)) type.base = Base::Numeric;
   return fmt::format("CAST({} AS {})", value, type.declaration());
 }
 
@@ -76,7 +78,8 @@ std::vector<DaySql::Witness> DaySql::witnesses() const {
   std::vector<Witness> all;
   for (const auto& [name, type, inKey, required, produced] : columns_) {
     // Babelfish only guesses the scale of a computed decimal.
-    const bool guessed = dialect_ == Dialect::Babelfish && isDecimal(produced) && isDecimal(type);
+    const bool guessed =
+        dialect_ == Dialect::Babelfish && isDecimal(produced) && type.values(dialect_).isExactNumber();
     if (!guessed && isSameType(type, produced) && type.codePage == produced.codePage) continue;
     const std::string column = quoteName(name);
     Witness& witness = all.emplace_back(Witness{fmt::format("waybill_witness_{}", all.size())});

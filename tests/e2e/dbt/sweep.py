@@ -37,6 +37,13 @@ class RefreshSweep:
                 return True
         return False
 
+    def assert_nothing_is_left(self) -> None:
+        """A fault may leave a stage to the next refresh, but no longer."""
+        self._reset()
+        self._check(self._start().wait())
+        assert self._shop.stages() == []
+        assert self._stored("state", "runs", "is_closed = 0") == []
+
     def _write_project(self, timeout: str | None) -> None:
         self._shop.write(
             [ORDERS, DAILY],

@@ -52,6 +52,7 @@ def test_two_tables_are_compared_by_content(shop: Shop) -> None:
     shop.clickhouse.insert("orders", [(DAY_1, 1, "One", 10), *SALES[1:]])
     generation = shop.generation()
     assert "BASELINE_DIFFERS" in refusal(shop)
+    shop.run("adopt", "--rebuild", expect=4)
     assert shop.mssql.tables() == ["sales"]
 
     shop.mssql.execute(*AS_DBT_BUILDS_IT)

@@ -1,8 +1,8 @@
 """Every change of a value is a change, and no value is altered on its way into the contract's type."""
 
-from tests.e2e.support.dbt import Model
-
 from tests.e2e.dbt.shop import DAY_1, Shop
+from tests.e2e.support.dbt import Model
+from tests.e2e.support.sql_server import Flavour
 
 # A type, a value, and others that SQL Server's `=` or a lazy comparison would take for it.
 LOOKALIKES = [
@@ -73,7 +73,8 @@ def test_the_contract_neither_rounds_nor_cuts(shop: Shop) -> None:
     (row,) = shop.merged("typed")
     assert [str(value) for value in row[6:]] == ["1.2", "7", "ab  ", "2026-01-01"]
     for at, (_, type, fits) in enumerate(CONVERSIONS):
-        if not fits:
+        # Babelfish keeps any character in a varchar.
+        if not fits and (type, shop.mssql.flavour) != ("varchar(5)", Flavour.BABELFISH):
             write_model(at)
             assert f"a value of c{at} that {type}" in shop.refresh(DAY_1, expect=1)["message"]
     assert shop.merged("typed") == [row]

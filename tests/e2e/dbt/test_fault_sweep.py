@@ -16,6 +16,7 @@ def test_a_share_of_the_faults(shop: Shop, record_property: Record) -> None:
     sweep = RefreshSweep(shop)
     pick = random.Random(0).choice
     inject_all(sweep, [(kind, pick(writes(sweep))) for kind in ("cut", "kill", "kill")], record_property)
+    sweep.assert_nothing_is_left()
 
 
 @pytest.mark.soak
@@ -34,3 +35,4 @@ def test_every_request(shop: Shop, record_property: Record, shard: int) -> None:
         if position.side == lot.choice(("before", "after")):
             faults.append((lot.choice([kind for kind in KINDS if kind != "kill"]), position))
     inject_all(sweep, faults, record_property)
+    sweep.assert_nothing_is_left()
