@@ -67,7 +67,7 @@ int exitCodeOf(const refresh::Report& report) {
 }
 
 /// Calls `work` for each workflow, and prints the report.
-int runOver(DbtCommands& commands, const std::vector<Workflow>& workflows, RefreshView view,
+int runOver(DbtCommands& commands, const std::vector<Workflow>& workflows, const RefreshView& view,
             const std::function<void(Context&, const Workflow&)>& work) {
   const Cancellation& cancellation = commands.cancellation();
   const std::string& directory = commands.output().directory;
