@@ -1,5 +1,5 @@
 # docker build -t waybill . && docker run --rm -e CH -e MSSQL waybill copy CH orders MSSQL
-# No container engine has built this file yet. See docs/install.md.
+# No container engine has built this file yet. See docs/guides/install.md.
 FROM debian:12 AS build
 WORKDIR /src
 COPY . .

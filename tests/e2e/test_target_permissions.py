@@ -1,4 +1,4 @@
-"""A SQL Server login with few permissions. docs/admission.md lists the grants that are tried here."""
+"""A SQL Server login with few permissions. docs/grants.md lists the grants that are tried here."""
 
 import re
 import secrets

@@ -14,7 +14,7 @@ from tests.servers.local import CHECKOUT
 def installed(
     request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[DebianRoot]:
-    """A clean Debian, with one of the packages installed as docs/install.md says."""
+    """A clean Debian, with one of the packages installed as docs/guides/install.md says."""
     (file,) = (CHECKOUT / "dist").glob(f"*.{request.param}")
     root = DebianRoot(tmp_path_factory.mktemp("root"))
     package = root.add(file, f"/tmp/{file.name}")
