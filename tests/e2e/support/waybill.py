@@ -121,7 +121,9 @@ class Waybill:
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("DPONE_", "WAYBILL_")) and not name.lower().endswith("_proxy")
+            if not name.startswith(("DPONE_", "WAYBILL_", "AIRFLOW_CONN_"))
+            and not name.lower().endswith(("_proxy", "_host"))
+            and "://" not in value
         }
         passwords = self.secrets | set(
             map(unquote, URL_PASSWORD.findall(" ".join([*command, *added.values()])))

@@ -1,0 +1,1 @@
+"""The examples and links of the README and of docs/."""
