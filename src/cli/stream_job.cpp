@@ -29,7 +29,8 @@ Backend backendOf(const sets::StreamOptions& options, const Endpoint& source, Pr
   const Backend backend = options.backend.value_or(hasBinlog ? Backend::Binlog : Backend::Cdc);
   if (source.kind == Database::ClickHouse) {
     problems.add(
-        "waybill reads changes from SQL Server and MariaDB, and not from ClickHouse; use `waybill copy`");
+        "waybill reads changes from SQL Server and MariaDB, and not from ClickHouse; use `waybill copy`, "
+        "or a manifest for the plan or status of a load");
   } else if (hasBinlog != (backend == Backend::Binlog)) {
     problems.add(hasBinlog ? "MariaDB's changes come from its binary log; leave the backend out"
                            : "the backend for SQL Server is cdc or change-tracking");
@@ -43,7 +44,8 @@ void checkTarget(StreamMode mode, const LoadJob& load, Problems& problems) {
   if (mode == StreamMode::Mirror) {
     if (load.target.kind == Database::SqlServer)
       problems.add(
-          "waybill keeps mirrors in ClickHouse and MariaDB, and not in SQL Server; use `waybill copy`");
+          "waybill keeps mirrors in ClickHouse and MariaDB, and not in SQL Server; use `waybill copy`, "
+          "or a manifest for the plan or status of a load");
     return;
   }
   if (load.target.kind != Database::ClickHouse) problems.add("waybill keeps change logs in ClickHouse only");

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.e2e.conftest import new_mariadb_database
 from tests.e2e.docs.reader import Reader
 from tests.e2e.support.capture import change_source
-from tests.servers.local import CHECKOUT
+from tests.servers.local import CHECKOUT, COLUMNSTORE
 
 PEOPLE = [(1, "Anna"), (2, "Bjørn")]
 
@@ -132,6 +133,22 @@ def test_replicating_from_mariadb(tmp_path, mariadb, mariadb_target, clickhouse)
     reader.follow("If it fails")
     assert people(clickhouse, "contacts") == [(2, "Cleo")]
     assert reader.unread == []
+
+
+@pytest.fixture
+def columnstore():
+    yield from new_mariadb_database(COLUMNSTORE)
+
+
+def test_replicating_into_columnstore(tmp_path, columnstore, mariadb, clickhouse):
+    servers = {"ch.example": clickhouse, "maria.example": mariadb, "reports.example": columnstore}
+    reader = Reader("docs/guides/replicate-mariadb.md", tmp_path, servers)
+    add_people(mariadb, "contacts")
+    reader.follow("Before you start")
+    reader.follow("Into InnoDB or ColumnStore")
+    assert people(columnstore, "contacts") == PEOPLE
+    engines = "SELECT engine FROM information_schema.tables WHERE table_schema = DATABASE() AND engine <> ''"
+    assert columnstore.column(engines) == ["Columnstore"]
 
 
 def test_refreshing_dbt_models(tmp_path, mssql_source, clickhouse):
