@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from types import ModuleType
 
-from bench import binlog, cdc, ceiling, commands, delay, extract, growth, load, small, tables
+from bench import binlog, cdc, ceiling, commands, dbt, delay, extract, growth, load, small, tables
 from bench.datasets import DATASETS
 
 
@@ -24,6 +24,7 @@ BENCHMARKS = {
     "growth": Benchmark(growth, "Ten times the work"),
     "tables": Benchmark(tables, "Many small tables", 0.5),
     "commands": Benchmark(commands, "Run, plan and compare", 0.25, ("narrow",)),
+    "dbt": Benchmark(dbt, "One day of a dbt model"),
     "cdc": Benchmark(cdc, "SQL Server CDC", 0.05),
     "binlog": Benchmark(binlog, "MariaDB's binlog", 0.25),
 }

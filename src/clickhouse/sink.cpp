@@ -93,6 +93,7 @@ class Sink : public StagedSink {
 
   TargetTable inspect() override {
     TargetTable target{resolveName()};
+    capacity_ = alongside(link_, [](Link& other) { return readCapacity(other, ""); });
     // The definition comes first, so that an unchanged one shows that these columns are unchanged.
     table_ = readTableState(link_, target.name);
     target.exists = table_.has_value();
@@ -120,7 +121,6 @@ class Sink : public StagedSink {
     if (!requests.empty() && !table_) designTable(link_, layout_, requests, design, problems);
     if (!table_ && !design.engine.empty()) checkEngine(options_.table, design.engine, problems);
     if (options_.generations) checkProvable(design, problems);
-    capacity_ = alongside(link_, [](Link& other) { return readCapacity(other, ""); });
     checkPublishable(link_, *hints_.server, options_, table_, problems, layout_.plan.notes);
     // Linked parts take no more space.
     layout_.plan.compressesRows = layout_.linksStages;
@@ -169,7 +169,7 @@ class Sink : public StagedSink {
   std::optional<TableState> table_;
   std::vector<CatalogColumn> columns_;
   Layout layout_;
-  std::future<Capacity> capacity_;  ///< Asked for by `prepare`, since admission goes on to it.
+  std::future<Capacity> capacity_;  ///< Asked for by `inspect`, since admission goes on to it.
 };
 
 }  // namespace
