@@ -14,6 +14,8 @@
 namespace waybill::clickhouse {
 namespace {
 
+constexpr int kNotEnoughSpace = 243;
+
 std::string percentEncode(const std::string& text) {
   const std::unique_ptr<char, decltype(&curl_free)> encoded(
       curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
@@ -52,8 +54,10 @@ bool passesWithTime(int code) {
   const auto code = static_cast<int>(numberAfter("Code: ", message));
   const ErrorKind kind =
       (status >= 502 && status <= 504) || passesWithTime(code) ? ErrorKind::Transient : ErrorKind::Failed;
+  const bool isFull = code == kNotEnoughSpace || message.find("No space left on device") != std::string::npos;
+  const char* const advice = isFull ? "; make room on the server's disk, then run the same command" : "";
   if (!message.empty())
-    throw ServerError(kind, fmt::format("{} says: {}", endpoint.describe(), message), code);
+    throw ServerError(kind, fmt::format("{} says: {}{}", endpoint.describe(), message, advice), code);
   throw Error(kind, fmt::format("{} answered with HTTP status {} and no ClickHouse message; check that this "
                                 "is the HTTP port (usually 8123, or 8443 with TLS)",
                                 endpoint.describe(), status));

@@ -41,6 +41,8 @@ std::vector<TextRow> Link::query(Query query) {
   query = permitted(std::move(query));
   query.settings["default_format"] = "TabSeparatedWithNames";
   query.settings["wait_end_of_query"] = "1";
+  // The server keeps what exceeds this in a file, and on a full disk leaves it out without an error.
+  query.settings["buffer_size"] = std::to_string(uint64_t{128} << 20);
   return readTabSeparated(*client().send(query, *cancellation_));
 }
 

@@ -31,12 +31,18 @@ class Source : public TableSource {
   std::optional<SourceTable> admit(Problems& problems) override {
     const bool ownQuery = !options_.query.empty();
     const Profile& profile = pool_.profile(cancellation_);
-    const ReadingSettings reading =
-        settingsForReading(profile, pool_.endpoint(), ownQuery, options_.wantsJson, problems);
-    if (!reading.catalogIsWhole) return std::nullopt;
+    const auto settings = [&](bool forJson, Problems& found) {
+      return settingsForReading(profile, pool_.endpoint(), ownQuery, forJson, found);
+    };
+    if (!settings(false, problems).catalogIsWhole) return std::nullopt;
+    Problems ifNested;
+    const ReadingSettings reading = settings(options_.wantsJson, ifNested);
     // Only now, so that it is the connection that the profile was read on.
     if (!client_) client_ = pool_.borrow();
     client_->addSettings(reading.changes);
+    // A profile may ask for this. The server then keeps rows in a file, and on a full disk loses them
+    // silently.
+    client_->addSettings({{"wait_end_of_query", "0"}});
 
     if (ownQuery) {
       relation_.sql = asSubquery(options_.query);
@@ -52,6 +58,12 @@ class Source : public TableSource {
                                    ? ""
                                    : "; the query starts on line 2"));
       return std::nullopt;
+    }
+    // A user who may not set the form of JSON can still read a table that needs none.
+    if (std::ranges::any_of(relation_.columns, &SourceColumn::nested)) {
+      for (const std::string& message : ifNested.messages()) {
+        if (std::ranges::count(problems.messages(), message) == 0) problems.add(message);
+      }
     }
     return SourceTable{.name = ownQuery ? "source.query" : relation_.table->name.describe(),
                        .serverVersion = "ClickHouse " + profile.serverVersion,

@@ -32,6 +32,12 @@ std::vector<TextRow> readTabSeparated(ByteStream& answer) {
     text.append(part.data(), size);
     if (text.size() > kMaxBytes) throw Error(ErrorKind::Failed, "the server's answer is far too long");
   }
+  // Even an answer without rows has the line of names.
+  if (!text.ends_with('\n')) {
+    throw Error(
+        ErrorKind::Failed,
+        "ClickHouse's answer is cut short, as when its disk is full; make room, then run the same command");
+  }
   std::string_view rest = text;
   std::vector<std::string> names;
   for (std::string_view line = takeUpTo('\n', rest); !line.empty();)

@@ -62,6 +62,13 @@ std::string_view adviceOnLogin(unsigned number, std::string_view message) {
          "`?tls=no-verify` to encrypt without checking it";
 }
 
+/// InnoDB calls a table full when its file cannot grow.
+std::string_view adviceOnSpace(unsigned number, std::string_view message) {
+  const bool isFull = number == ER_RECORD_FILE_FULL || number == ER_DISK_FULL ||
+                      message.find("No space left on device") != std::string_view::npos;
+  return isFull ? "; make room on the server's disk, then run the same command" : "";
+}
+
 }  // namespace
 
 Wire::Wire(Endpoint endpoint, const Cancellation& cancellation)
@@ -181,8 +188,9 @@ void Wire::fail() {
 void Wire::fail(unsigned number, std::string_view message) {
   if (gaveUp_) throw Error(*gaveUp_);
   if (number == CR_SSL_CONNECTION_ERROR && loggedIn_) number = CR_SERVER_LOST;
-  const std::string text = fmt::format("{}: {} (error {}){}", endpoint_.describe(), message, number,
-                                       loggedIn_ ? "" : adviceOnLogin(number, message));
+  const std::string text =
+      fmt::format("{}: {} (error {}){}", endpoint_.describe(), message, number,
+                  loggedIn_ ? adviceOnSpace(number, message) : adviceOnLogin(number, message));
   if (ServerError(number, text).endsSession()) ended_ = true;
   throw ServerError(number, text);
 }
