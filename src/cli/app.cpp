@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <sstream>
 
 #include "cli/build_info.h"
 #include "cli/commands.h"
@@ -124,8 +125,12 @@ class CommandLine {
     } catch (const CLI::ExtrasError&) {
       throw Error(ErrorKind::Usage, describeExtras(app_.remaining(true)) + "; see `waybill --help`");
     } catch (const CLI::ParseError& error) {
-      if (error.get_exit_code() == 0) return app_.exit(error);
-      throw Error(ErrorKind::Usage, fmt::format("{}; see `waybill --help`", error.what()));
+      if (error.get_exit_code() != 0)
+        throw Error(ErrorKind::Usage, fmt::format("{}; see `waybill --help`", error.what()));
+      std::ostringstream helpOrVersion;
+      app_.exit(error, helpOrVersion);
+      printResult(helpOrVersion.str());
+      return kDone;
     }
     return chosen_();
   }

@@ -87,10 +87,8 @@ int cdcRuntimeCommand(const CdcRuntimeArguments& arguments, Format format, const
   if (failure) tick.progress.failure = failure;
   tick.batchHash = hash.finish();
 
-  const std::filesystem::path directory = arguments.directory;
-  replaceFile(directory / "cdc_runtime_run.json", cdcRuntimeReport(arguments, tick, Format::Json));
-  replaceFile(directory / "cdc_runtime_run.md", cdcRuntimeReport(arguments, tick, Format::Markdown));
-  printResult(cdcRuntimeReport(arguments, tick, format));
+  const Render render = [&](Format form) { return cdcRuntimeReport(arguments, tick, form); };
+  deliverReport(format, arguments.directory, render, "cdc_runtime_run");
   return tick.progress.failure ? exitCodeFor(tick.progress.failure->kind()) : kDone;
 }
 

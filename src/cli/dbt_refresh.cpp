@@ -86,11 +86,8 @@ int runOver(DbtCommands& commands, const std::vector<Workflow>& workflows, const
   }
   for (const std::string& warning : report.warnings) printMessage("warning: " + warning);
   for (const refresh::Failure& failure : report.failures) printError(failure.kind, describeFailure(failure));
-  printResult(refreshReport(report, view, commands.output().format));
-  if (!directory.empty()) {
-    replaceFile(std::filesystem::path(directory) / "run.json", refreshReport(report, view, Format::Json));
-    replaceFile(std::filesystem::path(directory) / "run.md", refreshReport(report, view, Format::Markdown));
-  }
+  deliverReport(commands.output().format, directory,
+                [&](Format format) { return refreshReport(report, view, format); });
   return exitCodeOf(report);
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
+
+#include "cli/page.h"
 
 namespace waybill::cli {
 
@@ -11,5 +14,14 @@ void replaceFile(const std::filesystem::path& path, const std::string& contents,
 
 /// For --output-dir.
 void makeDirectory(const std::string& directory);
+
+using Render = std::function<std::string(Format)>;
+
+/// Writes `stem`.json and `stem`.md, unless `directory` is empty.
+void saveReport(const std::string& directory, const Render& render, const std::string& stem = "run");
+
+/// Prints the report of work that is over, and saves it. A failure of either does not prevent the other.
+void deliverReport(Format format, const std::string& directory, const Render& render,
+                   const std::string& stem = "run");
 
 }  // namespace waybill::cli

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/load_json.h"
@@ -21,31 +19,29 @@ namespace {
 /// Prints a report, and keeps it in --output-dir.
 class Reporter {
  public:
-  using Render = std::function<std::string(Format)>;
-
   explicit Reporter(const OutputOptions& output) : output_(output) {
     if (!output.directory.empty()) makeDirectory(output.directory);
   }
 
-  void save(const Render& render) const {
-    if (output_.directory.empty()) return;
-    replaceFile(std::filesystem::path(output_.directory) / "run.json", render(Format::Json));
-    replaceFile(std::filesystem::path(output_.directory) / "run.md", render(Format::Markdown));
-  }
+  void save(const Render& render) const { saveReport(output_.directory, render); }
 
   /// Gives the exit code. `textSaysMore` than the error does.
   int conclude(const Render& render, const std::optional<LoadFailure>& failure, bool textSaysMore) const {
     if (!failure) {
-      printResult(render(output_.format));
+      // The evidence is saved already, as a step of the run.
+      deliverReport(output_.format, "", render);
       return kDone;
     }
     printError(failure->kind, fmt::format("{}\n{}", failure->message, failure->advice));
-    try {
-      if (output_.format != Format::Text || textSaysMore) printResult(render(output_.format));
-      save(render);
-    } catch (const Error& second) {
-      if (second.what() != failure->message) printMessage(fmt::format("warning: {}", second.what()));
-    }
+    const auto attempt = [&](const auto& write) {
+      try {
+        write();
+      } catch (const Error& second) {
+        if (second.what() != failure->message) printMessage(fmt::format("warning: {}", second.what()));
+      }
+    };
+    if (output_.format != Format::Text || textSaysMore) attempt([&] { printResult(render(output_.format)); });
+    attempt([&] { save(render); });
     return exitCodeFor(failure->kind);
   }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdio>
+#include <system_error>
 
 #include "cli/json.h"
 #include "cli/supervision.h"
@@ -118,7 +120,8 @@ void Page::sql(std::string_view statement) {
 
 void printResult(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw Error(ErrorKind::Failed, "the result could not be written to standard output");
+    const std::string cause = std::generic_category().message(errno);
+    throw Error(ErrorKind::Failed, "the result could not be written to standard output: " + cause);
   }
 }
 

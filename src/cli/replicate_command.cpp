@@ -105,11 +105,8 @@ int replicateCommand(const MakeStreams& make, const FollowArguments& arguments, 
     const std::vector<TableProgress> tables = replication.tables();
     if (interrupted && !arguments.follow)
       log.error("interrupted; the same command goes on from the last batch");
-    if (!output.directory.empty()) {
-      replaceFile(std::filesystem::path(output.directory) / "run.json", streamReport(tables, Format::Json));
-      replaceFile(std::filesystem::path(output.directory) / "run.md", streamReport(tables, Format::Markdown));
-    }
-    printResult(streamReport(tables, output.format));
+    deliverReport(output.format, output.directory,
+                  [&](Format format) { return streamReport(tables, format); });
     return exitCodeOf(tables, interrupted, arguments.follow);
   } catch (const Error& error) {
     if (arguments.logFormat != "json") throw;

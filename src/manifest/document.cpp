@@ -6,6 +6,7 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <fstream>
 #include <map>
@@ -25,6 +26,7 @@ constexpr size_t kMaxTreeBytes = size_t{32} << 20;
 constexpr size_t kMaxDepth = 32;
 /// On some input yaml-cpp reports empty documents for ever.
 constexpr int kMaxEmptyDocuments = 8;
+constexpr std::array<std::string_view, 6> kTypographicQuotes = {"“", "”", "„", "‘", "’", "‚"};
 
 /// Replaces `<<` by the members of the maps that it names. The map's own keys win, then the earlier maps.
 /// Returns whether it names only maps.
@@ -81,6 +83,7 @@ class TreeBuilder : public YAML::EventHandler {
                 const std::string& value) override {
     YamlNode node = begin(YamlNode::Shape::Text, mark, tag);
     if (!isText(value)) fail(node.line, "this is not UTF-8 text; save the file as UTF-8");
+    if (isValueInUse()) refusePastedMarks(value, tag == "?");
     node.text = value;
     add(std::move(node), anchor);
   }
@@ -119,6 +122,23 @@ class TreeBuilder : public YAML::EventHandler {
     }
     charge(sizeof(YamlNode), open_.size());
     return {.shape = shape, .line = lastLine_};
+  }
+
+  bool isValueInUse() const {
+    if (open_.empty()) return false;
+    const OpenNode& parent = open_.back();
+    return parent.node.shape == YamlNode::Shape::List ||
+           (parent.pendingKey && parent.pendingKey->text != "description");
+  }
+
+  /// YAML takes these for part of the value, which would give a table or column a name that nobody meant.
+  void refusePastedMarks(std::string_view value, bool isPlain) const {
+    const auto opens = [&](std::string_view mark) { return isPlain && value.starts_with(mark); };
+    if (std::ranges::any_of(kTypographicQuotes, opens))
+      fail(lastLine_, "this value has typographic quotes; use plain ones, around them if they belong to it");
+    if (opens("\u00A0") || (isPlain && value.ends_with("\u00A0")) ||
+        value.find("{{\u00A0") != std::string_view::npos || value.find("\u00A0}}") != std::string_view::npos)
+      fail(lastLine_, "this value has a no-break space; replace it with a plain one");
   }
 
   void charge(size_t bytes, size_t depth) {
@@ -197,7 +217,9 @@ std::string readFile(const std::string& path) {
 /// yaml-cpp lets a quote that is never closed swallow the rest of a file that ends in a line break.
 void dropFinalLineBreaks(std::string& bytes) {
   const size_t lastMark = bytes.find_last_not_of(std::string_view(" \t\r\n\0", 5));
-  bytes.resize(std::min(bytes.size(), bytes.find_first_of("\r\n", lastMark)));
+  // In UTF-16, the last character's second byte may look like a line break.
+  const size_t lastByte = bytes.find('\0') == std::string::npos ? lastMark : lastMark | 1;
+  bytes.resize(std::min(bytes.size(), bytes.find_first_of("\r\n", lastByte + 1)));
 }
 
 /// Advice for a file that could not be read, if it has a habit that an editor does not show.
@@ -206,6 +228,7 @@ std::string_view adviceOr(std::string_view fallback, std::string_view bytes) {
   if (has("\r") && !has("\n")) return "end lines with LF or CRLF, not CR alone";
   if (has("\n\t")) return "indent with spaces, not tabs";
   if (has(":\u00A0")) return "replace the no-break space after a colon with a plain one";
+  if (has(": “") || has(": ‘")) return "replace typographic quotes with plain ones";
   if (bytes.starts_with("```")) return "remove the ``` lines";
   return fallback;
 }
@@ -244,11 +267,10 @@ YamlNode loadDocument(const std::string& path) {
     reportSyntaxError(error, bytes, builder);
   }
   std::optional<YamlNode> root = builder.takeRoot();
-  if (!root)
-    builder.fail(1,
-                 fmt::format("the manifest is empty; {}", adviceOr("it needs name, source and sink", bytes)));
+  if (!root) builder.fail(1, fmt::format("the file is empty; {}", adviceOr("start from an example", bytes)));
   if (root->shape != YamlNode::Shape::Map)
-    builder.fail(root->line, "a manifest must be a map with name, source and sink");
+    builder.fail(root->line,
+                 fmt::format("the file must be a map; {}", adviceOr("write 'key: value' lines", bytes)));
   return std::move(*root);
 }
 

@@ -32,7 +32,8 @@ std::optional<Placeholder> findPlaceholder(std::string_view text) {
     const size_t close = text.find("}}", open);
     if (close == std::string_view::npos) break;
     const std::string_view content = trim(text.substr(open + 2, close - open - 2));
-    if (isWord(content.substr(0, 1), "_") && content.find_first_of(kDigits) != 0)
+    const bool isAccented = !content.empty() && static_cast<unsigned char>(content[0]) >= 0x80;
+    if (isAccented || (isWord(content.substr(0, 1), "_") && content.find_first_of(kDigits) != 0))
       return Placeholder{open, close + 2, content};
   }
   return std::nullopt;

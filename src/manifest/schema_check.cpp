@@ -165,7 +165,10 @@ class Checker {
       node.shape = Shape::Text;
       node.text = "null";
     }
-    if (trim(node.text).empty()) return reject(node, path + " has no value");
+    if (trim(node.text).empty()) {
+      const char* advice = contains(key.choices, "null") ? "; for the word, write 'null' in quotes" : "";
+      return reject(node, path + " has no value" + advice);
+    }
     if (key.kind == Kind::Choice) node.text = toLower(trim(node.text));
     if (hasForm(key, node.text)) return;
     if (contains(key.refusedChoices, node.text)) {

@@ -373,8 +373,8 @@ TEST_F(Manifest, NamesWhatIsWrongWithAFile) {
   for (int i = 1; i < 20; ++i)
     bomb += fmt::format("x-{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}]\n", i, i - 1);
   expectRefusals({
-      {"", "the manifest is empty"},
-      {"# only a comment\n", "the manifest is empty"},
+      {"", "the file is empty"},
+      {"# only a comment\n", "the file is empty"},
       {",", "not valid YAML"},
       {"# old Mac\rname: job\r", "not CR alone"},
       {"name:\u00A0job\nsource: {}", "no-break space"},
