@@ -37,7 +37,7 @@
       <password from_env="CLICKHOUSE_TEST_PASSWORD"/>
       <databases><admission><guarded><filter>n &lt; 10</filter></guarded></admission></databases>
     </policed>
-    <!-- The grants that docs/mirrors.md lists, and a reader of mirrors who has only their names. -->
+    <!-- The grants that docs/grants.md lists for streams, and a reader of mirrors who has only their names. -->
     <replicator>
       <password from_env="CLICKHOUSE_TEST_PASSWORD"/>
       <grants>
@@ -56,7 +56,7 @@
       <password from_env="CLICKHOUSE_TEST_PASSWORD"/>
       <grants><query>GRANT SELECT ON admission.numbers</query></grants>
     </least_privileged>
-    <!-- The grants that docs/clickhouse-publication.md lists, for the databases of tests. -->
+    <!-- The grants that docs/grants.md lists for loads, for the databases of tests. -->
     <publisher>
       <password from_env="CLICKHOUSE_TEST_PASSWORD"/>
       <grants>
@@ -67,5 +67,32 @@
         <query>GRANT SELECT ON system.processes, SELECT ON system.asynchronous_inserts</query>
       </grants>
     </publisher>
+    <!-- The grants of docs/grants.md, word for word. A test compares them. -->
+    <documented_reader>
+      <password from_env="CLICKHOUSE_TEST_PASSWORD"/><profile>read_only</profile>
+      <grants>
+        <query>GRANT SELECT ON shop.orders</query>
+      </grants>
+    </documented_reader>
+    <documented_loader>
+      <password from_env="CLICKHOUSE_TEST_PASSWORD"/>
+      <grants>
+        <query>GRANT SELECT, INSERT, CREATE TABLE, DROP TABLE ON dwh.orders</query>
+        <query>GRANT SELECT, INSERT, CREATE TABLE, DROP TABLE, ALTER DELETE, ALTER SETTINGS, CREATE DATABASE ON waybill.*</query>
+        <query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree</query>
+        <query>GRANT SELECT ON system.parts, SELECT ON system.mutations</query>
+        <query>GRANT SELECT ON system.processes, SELECT ON system.asynchronous_inserts</query>
+      </grants>
+    </documented_loader>
+    <documented_replicator>
+      <password from_env="CLICKHOUSE_TEST_PASSWORD"/>
+      <grants>
+        <query>GRANT SELECT, INSERT, CREATE TABLE, CREATE VIEW, DROP TABLE, DROP VIEW, TRUNCATE, OPTIMIZE, ALTER DELETE, ALTER SETTINGS, SYSTEM TTL MERGES ON analytics.*</query>
+        <query>GRANT SELECT, INSERT, CREATE TABLE, DROP TABLE, ALTER DELETE, ALTER SETTINGS, CREATE DATABASE ON waybill.*</query>
+        <query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree</query>
+        <query>GRANT SELECT ON system.parts, SELECT ON system.mutations</query>
+        <query>GRANT SELECT ON system.processes, SELECT ON system.asynchronous_inserts</query>
+      </grants>
+    </documented_replicator>
   </users>
 </clickhouse>
