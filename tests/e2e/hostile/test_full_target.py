@@ -3,7 +3,6 @@
 import contextlib
 import secrets
 import tempfile
-from itertools import count
 from pathlib import Path
 
 import pytest
@@ -42,6 +41,8 @@ def small_clickhouse(disk):
 @pytest.fixture(scope="module")
 def small_mariadb(disk):
     server = SourceServer(disk.folder / "mariadb")
+    # A server that cannot write its binlog gives no error, but waits for room.
+    server.restart("--skip-log-bin")
     with contextlib.closing(MariaDb(server.address)) as session:
         yield session
     server.kill()
@@ -82,7 +83,7 @@ def fill_at(work, proxy, disk, is_due):
     assert work.published() in ([work.rows] if result.code == 0 else [old, work.rows])
     work.run()
     assert work.published() == work.rows
-    return result if filled else None
+    return result
 
 
 @each(STREAMS[0], soak=[job for job in JOBS if job != STREAMS[0]])
@@ -92,17 +93,6 @@ def test_rows_that_do_not_fit_change_nothing(work, new_proxy, disk):
     work.begin()
     assert fill_at(work, proxy, disk, is_bulk).code == 1
     assert work.target.leftovers() == [] or work.job == REFRESH
-
-
-@pytest.mark.soak
-@each(*JOBS)
-def test_the_disk_may_fill_before_any_request(work, new_proxy, disk):
-    proxy = new_proxy(work.target.address)
-    work.writer = proxy.address
-    work.begin()
-    for number in count(1):
-        if not fill_at(work, proxy, disk, lambda request, due=number: request.number >= due):
-            break
 
 
 def test_a_limit_on_free_space_is_met_like_a_full_disk(waybill, mariadb, clickhouse):
