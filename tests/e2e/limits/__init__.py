@@ -1,0 +1,1 @@
+"""The limits of docs/limits.md, under a cap on memory and time."""
