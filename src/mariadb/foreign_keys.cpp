@@ -6,10 +6,14 @@
 
 #include "core/text_list.h"
 #include "core/unicode.h"
+#include "mariadb/server_error.h"
 #include "mariadb/sql.h"
 
 namespace waybill::mariadb {
 namespace {
+
+constexpr unsigned kRowIsReferenced = 1217;
+constexpr unsigned kRowIsReferencedByKey = 1451;
 
 struct ForeignKey {
   std::string name;
@@ -19,17 +23,15 @@ struct ForeignKey {
   std::string matches;  ///< That the row `parent` is the one it refers to.
 };
 
-std::vector<ForeignKey> readKeys(Connection& connection, std::string_view condition,
-                                 const Parameters& parameters) {
+std::vector<ForeignKey> keysOf(Connection& connection, const TableName& table) {
   std::vector<ForeignKey> keys;
   for (const TextRow& row : connection.query(
-           fmt::format(
-               "SELECT constraint_name AS name, table_schema AS child_schema, table_name AS child, "
-               "referenced_table_schema AS parent_schema, referenced_table_name AS parent, column_name AS "
-               "child_column, referenced_column_name AS parent_column FROM "
-               "information_schema.key_column_usage WHERE {} AND referenced_table_name IS NOT NULL",
-               condition),
-           parameters)) {
+           "SELECT constraint_name AS name, table_schema AS child_schema, table_name AS child, "
+           "referenced_table_schema AS parent_schema, referenced_table_name AS parent, column_name AS "
+           "child_column, referenced_column_name AS parent_column FROM "
+           "information_schema.key_column_usage WHERE table_schema = ? AND table_name = ? AND "
+           "referenced_table_name IS NOT NULL",
+           {table.schema, table.name})) {
     const TableName child{row.text("child_schema"), row.text("child")};
     auto key = std::ranges::find_if(keys, [&](const ForeignKey& one) {
       return one.name == row.text("name") && quoteTable(one.child) == quoteTable(child);
@@ -42,10 +44,6 @@ std::vector<ForeignKey> readKeys(Connection& connection, std::string_view condit
                " AND ");
   }
   return keys;
-}
-
-std::vector<ForeignKey> keysOf(Connection& connection, const TableName& table) {
-  return readKeys(connection, "table_schema = ? AND table_name = ?", {table.schema, table.name});
 }
 
 std::vector<ForeignKey> onlyTo(Connection& connection, const TableName& table, std::vector<ForeignKey> keys) {
@@ -85,12 +83,25 @@ std::vector<ForeignKey> allKeysTo(Connection& connection, const TableName& table
   return keys;
 }
 
-std::vector<ForeignKey> visibleKeysTo(Connection& connection, const TableName& table) {
-  return onlyTo(
-      connection, table,
-      readKeys(connection,
-               "table_schema NOT IN ('waybill', 'mysql', 'sys', 'performance_schema', 'information_schema')",
-               {}));
+std::string deletion(const TableName& table, std::string_view condition, bool isChecked) {
+  return fmt::format("SET STATEMENT foreign_key_checks = {:d} FOR DELETE FROM {} WHERE {}", isChecked,
+                     quoteTable(table), condition);
+}
+
+int64_t tablesOpened(Connection& connection) {
+  int64_t opened = 0;
+  for (const TextRow& row : connection.query("SHOW SESSION STATUS WHERE variable_name IN "
+                                             "('Table_open_cache_hits', 'Table_open_cache_misses')"))
+    opened += row.number("Value");
+  return opened;
+}
+
+/// The server opens each table that a DELETE may cascade to, whether or not the user may see it. `table` has
+/// been opened before, so its statistics are not read now.
+bool mayCascade(Connection& connection, const TableName& table) {
+  const int64_t before = tablesOpened(connection);
+  connection.execute(deletion(table, "FALSE", true));
+  return tablesOpened(connection) != before + 1;
 }
 
 void refuseOrphans(Connection& connection, const ForeignKey& key, const std::string& condition) {
@@ -109,13 +120,28 @@ void refuseOrphans(Connection& connection, const ForeignKey& key, const std::str
 
 }  // namespace
 
+uint64_t deleteUnreferenced(Connection& connection, const Grants& grants, const TableName& table,
+                            const std::string& condition) {
+  if (mayCascade(connection, table)) {
+    if (connection.execute(deletion(table, condition, false) + " LIMIT 1").rows == 0) return 0;
+  } else {
+    try {
+      return connection.execute(deletion(table, condition, true)).rows;
+    } catch (const ServerError& error) {
+      if (error.number() != kRowIsReferenced && error.number() != kRowIsReferencedByKey) throw;
+    }
+  }
+  throw Error(ErrorKind::Failed,
+              fmt::format("foreign keys refer to target {}, and the MariaDB user may not list them all, to "
+                          "check that no row loses the one it refers to: {}",
+                          table.describe(), grants.missing({"PROCESS"}, {})));
+}
+
 void checkForeignKeys(Connection& connection, const Grants& grants, const TableName& table,
                       const std::string& condition, bool removedRows) {
   for (const ForeignKey& key : keysOf(connection, table)) refuseOrphans(connection, key, condition);
-  if (!removedRows) return;
-  for (const ForeignKey& key :
-       grants.allow("PROCESS", {}) ? allKeysTo(connection, table) : visibleKeysTo(connection, table))
-    refuseOrphans(connection, key, "TRUE");
+  if (!removedRows || !grants.allow("PROCESS", {})) return;
+  for (const ForeignKey& key : allKeysTo(connection, table)) refuseOrphans(connection, key, "TRUE");
 }
 
 }  // namespace waybill::mariadb

@@ -124,8 +124,7 @@ class Planner {
         "until "
         "its commit; writers wait.");
     if (!layout_.columnStore && !server_.grants.allow("PROCESS", {})) {
-      note(
-          "Without the PROCESS privilege, foreign keys of tables that the user may not see are not checked.");
+      note("Without the PROCESS privilege, rows that foreign keys refer to cannot be replaced.");
     }
   }
 

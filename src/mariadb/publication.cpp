@@ -33,7 +33,10 @@ class InPlace : public Publication {
     const uint64_t rows = task_.checkTarget().estimatedRows;
     link_.allow(replacement.lockTimeout, rows);
     if (!replacement.requireEmpty) {
-      removed_ = task_.deleteRows();
+      const Grants& grants = layout_.server->grants;
+      removed_ = grants.allow("PROCESS", {})
+                     ? task_.deleteRows()
+                     : deleteUnreferenced(*link_, grants, layout_.table, task_.condition());
     } else if (tableHasRows(link_, layout_.table, " FOR UPDATE")) {
       task_.refuseChange("received rows");
     }

@@ -57,8 +57,7 @@ def test_the_grants_that_plan_names_are_enough(loads, mariadb, mariadb_target, e
 
 
 @pytest.mark.parametrize("action", ["CASCADE", "SET NULL", "RESTRICT"])
-@pytest.mark.parametrize("may_list_all", [True, False])
-def test_rows_that_refer_to_the_target_are_kept(loads, mariadb, mariadb_target, action, may_list_all):
+def test_rows_that_refer_to_the_target_are_kept(loads, mariadb, mariadb_target, action):
     create(mariadb_target, [(1, "old"), (9, "old")], KEYED)
     mariadb_target.execute(
         f"CREATE TABLE `chi-ld é` (n int, CONSTRAINT link FOREIGN KEY (n) "
@@ -69,14 +68,33 @@ def test_rows_that_refer_to_the_target_are_kept(loads, mariadb, mariadb_target, 
         mariadb_target.execute(
             f"GRANT {OWN_GRANT} TO {login.user}",
             f"GRANT SELECT, INSERT, DELETE ON {mariadb_target.database}.* TO {login.user}",
+            f"GRANT PROCESS ON *.* TO {login.user}",
         )
-        sink = {} if may_list_all else {"url": login.url}
+        sink = {"url": login.url}
         create(mariadb, NEW)
         loads.run(sink=sink)
         create(mariadb, NEW[1:])
         assert_says(loads.run(sink=sink, expect=1).stderr, "foreign key link", "chi-ld é")
     assert outcome(mariadb_target) == (NEW, 1)
     assert mariadb_target.column("SELECT n FROM `chi-ld é` ORDER BY n") == [None, 1]
+
+
+@pytest.mark.parametrize("action", ["CASCADE", "SET NULL", "RESTRICT"])
+def test_without_process_no_row_of_an_unseen_table_is_orphaned(loads, mariadb, mariadb_target, action):
+    create(mariadb, NEW)
+    create(mariadb_target, [(9, "old")], KEYED)
+    mariadb_target.execute(
+        f"CREATE TABLE hidden (n int REFERENCES t (n) ON DELETE {action})", "INSERT INTO hidden VALUES (9)"
+    )
+    with mariadb_target.new_login() as login:
+        for grant in (OWN_GRANT, "SELECT, INSERT, DELETE ON t"):
+            mariadb_target.execute(f"GRANT {grant} TO {login.user}")
+        assert_says(loads.run(sink={"url": login.url}, expect=1).stderr, "GRANT PROCESS ON *.*")
+        assert outcome(mariadb_target) == ([(9, "old")], 0)
+        assert mariadb_target.column("SELECT n FROM hidden") == [9]
+        mariadb_target.execute("DROP TABLE hidden", "FLUSH TABLES t")
+        loads.run(sink={"url": login.url})
+    assert outcome(mariadb_target) == (NEW, 1)
 
 
 def test_a_table_that_refers_to_the_target_must_be_readable(loads, mariadb, mariadb_target):
