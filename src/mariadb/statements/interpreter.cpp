@@ -59,7 +59,7 @@ class LogInterpreter : public Interpreter {
   void restart(std::unique_ptr<LogAhead> ahead) override {
     history_.emplace(*catalog_, std::move(ahead),
                      [this](const binlog::Query& query) { return ddlOf(query); });
-    temporaries_.clear();
+    temporaries_ = {};
   }
 
   Verdict judge(const LoggedStatement& statement, std::span<const FollowedTable> tables) override {

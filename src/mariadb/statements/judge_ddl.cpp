@@ -152,12 +152,14 @@ bool followTemporary(Judgement& judgement, const Ddl& ddl) {
   const auto keyOf = [&](const TableName& table) {
     return std::pair(judgement.logged.query.threadId, judgement.reading.keyOf(table));
   };
-  if (ddl.isTemporary && ddl.kind == Kind::CreateTable) judgement.temporaries.insert(keyOf(ddl.tables[0]));
+  if (ddl.isTemporary && ddl.kind == Kind::CreateTable)
+    judgement.temporaries.created.insert(keyOf(ddl.tables[0]));
   if (ddl.isTemporary && ddl.kind == Kind::DropTables) {
     for (const TableName& table : ddl.tables) {
       // Created before the reader's start, it may have been taken for the table that it hid.
       const std::optional<size_t> cursor = judgement.cursorOf(table);
-      if (judgement.temporaries.erase(keyOf(table)) == 0 && cursor && !judgement.tables[*cursor].ahead)
+      if (judgement.temporaries.created.erase(keyOf(table)) == 0 && cursor &&
+          !judgement.tables[*cursor].ahead)
         judgement.replaceAll("drops a temporary table that had the name of a followed one");
     }
   }
@@ -166,13 +168,17 @@ bool followTemporary(Judgement& judgement, const Ddl& ddl) {
                                 ddl.kind == Kind::CreateIndex || ddl.kind == Kind::DropIndex ||
                                 ddl.kind == Kind::Rename;
   if (!mayMeanTemporary) return false;
+  // It may give a followed table's name to a temporary one that is older than the reader's start.
+  if (ddl.kind == Kind::Rename || ddl.renames) {
+    for (const TableName& table : ddl.tables) judgement.temporaries.unhidden.erase(keyOf(table));
+  }
   bool onlyTemporary = true;
   for (size_t i = 0; i < ddl.tables.size(); i += 2) {
     const bool isTemporary = judgement.isTemporary(ddl.tables[i]);
     onlyTemporary = onlyTemporary && isTemporary;
     if (!isTemporary || i + 1 == ddl.tables.size()) continue;
-    judgement.temporaries.erase(keyOf(ddl.tables[i]));
-    judgement.temporaries.insert(keyOf(ddl.tables[i + 1]));
+    judgement.temporaries.created.erase(keyOf(ddl.tables[i]));
+    judgement.temporaries.created.insert(keyOf(ddl.tables[i + 1]));
   }
   return onlyTemporary;
 }

@@ -42,9 +42,49 @@ bool checkSideEffects(Judgement& judgement, const TableName& table, const TableU
   return false;
 }
 
+void noteUnhidden(Judgement& judgement, const Dml& dml) {
+  // The log does not say when a session ends.
+  constexpr size_t kMostRemembered = 50'000;
+  if (judgement.reading.session.threadSpecific) return;
+  TemporaryTables& known = judgement.temporaries;
+  // A transaction that is judged again must get the same verdicts.
+  const bool isNext = std::exchange(known.gtid, judgement.logged.gtid) != judgement.logged.gtid;
+  if (isNext && known.unhidden.size() > kMostRemembered) known.unhidden.clear();
+  for (const Dml::Table& table : dml.tables) {
+    if (judgement.cursorOf(table.name))
+      known.unhidden.emplace(judgement.logged.query.threadId, judgement.reading.keyOf(table.name));
+  }
+}
+
+/// A variable that the result depends on, and that a session can set without the log showing it.
+std::string_view unloggedSettingOf(std::span<const Token> tokens) {
+  for (size_t i = 0; i + 1 < tokens.size(); ++i) {
+    const Token& token = tokens[i];
+    const bool isCall = tokens[i + 1].is("(");
+    if (token.is("/") || (isCall && token.is("AVG"))) return "div_precision_increment";
+    if (token.is("WEEK") && (isCall || (i >= 2 && tokens[i - 2].is("EXTRACT")))) return "default_week_format";
+    if (token.isOneOf("REGEXP RLIKE REGEXP_INSTR REGEXP_REPLACE REGEXP_SUBSTR")) return "default_regex_flags";
+    if (token.isOneOf("USING SET CHARSET") && tokens[i + 1].is("UTF8")) return "old_mode";
+  }
+  return "";
+}
+
+/// What the log would have to tell for a replay to be certain. Continues "it". Mostly empty.
+std::string findUnlogged(const Judgement& judgement, const Dml& dml, std::span<const Token> tokens) {
+  if (const std::string_view setting = unloggedSettingOf(tokens); !setting.empty())
+    return fmt::format("depends on its session's {}", setting);
+  const auto isUnhidden = [&](const Dml::Table& table) {
+    return judgement.temporaries.unhidden.contains(
+        {judgement.logged.query.threadId, judgement.reading.keyOf(table.name)});
+  };
+  if (!judgement.reading.session.threadSpecific || std::ranges::all_of(dml.tables, isUnhidden)) return "";
+  return "may mean a temporary table of the same name";
+}
+
 }  // namespace
 
 void judgeDml(Judgement& judgement, const Dml& dml, std::span<const Token> tokens) {
+  noteUnhidden(judgement, dml);
   const auto isBehind = [&](const FollowedTable& table) { return !table.ahead; };
   if (judgement.logged.undone || std::ranges::none_of(judgement.tables, isBehind)) return;
   if (!dml.routine.empty())
@@ -67,7 +107,16 @@ void judgeDml(Judgement& judgement, const Dml& dml, std::span<const Token> token
     if (!uses[i].cursor)
       throw Unproven{fmt::format("uses {}, which is not followed", dml.tables[i].name.describe())};
   }
-  judgement.verdict.statement = planReplay(judgement.logged, tokens, dml, uses, judgement.reading);
+  waybill::Statement statement = planReplay(judgement.logged, tokens, dml, uses, judgement.reading);
+  const std::string unlogged = findUnlogged(judgement, dml, tokens);
+  if (unlogged.empty()) {
+    judgement.verdict.statement = std::move(statement);
+    return;
+  }
+  for (const size_t cursor : statement.written) {
+    judgement.report(TableEvent::Kind::Replaced, judgement.tables[cursor].name,
+                     unlogged + ", which the log does not show (binlog_format = ROW avoids this)");
+  }
 }
 
 }  // namespace waybill::mariadb

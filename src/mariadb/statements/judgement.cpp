@@ -16,7 +16,7 @@ std::optional<size_t> Judgement::cursorOf(const TableName& table) const {
 
 bool Judgement::isTemporary(const TableName& table) const {
   return reading.session.threadSpecific &&
-         temporaries.contains({logged.query.threadId, reading.keyOf(table)});
+         temporaries.created.contains({logged.query.threadId, reading.keyOf(table)});
 }
 
 void Judgement::report(TableEvent::Kind kind, const TableName& table, std::string_view what,

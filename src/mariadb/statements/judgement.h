@@ -13,8 +13,14 @@
 
 namespace waybill::mariadb {
 
-/// The temporary tables whose creation the reader has passed, by thread and Reading::keyOf.
-using TemporaryTables = std::set<std::pair<uint32_t, std::string>>;
+/// What the reader has learnt about the temporary tables of sessions, by thread and Reading::keyOf.
+struct TemporaryTables {
+  using Names = std::set<std::pair<uint32_t, std::string>>;
+
+  Names created;
+  Names unhidden;    ///< Followed tables that a session has used itself, so that it had none of their names.
+  std::string gtid;  ///< Of the transaction that last added to `unhidden`.
+};
 
 /// One statement while it is judged, and the verdict so far.
 struct Judgement {

@@ -28,7 +28,7 @@ SESSIONS = [
         "SET @s = _latin1 X'E927' COLLATE latin1_bin, @d = -0.0123456789, @f = 0.1e0 + 0.2e0, "
         "@b = X'00FF5C', @u = 18446744073709551615, @i = -5, @`a b` = ''",
         "INSERT INTO t (v, n, f, b) VALUES (CONCAT(@s, COLLATION(@s), @d), @d, @f, @b), "
-        "(@`a b`, @u, @i / 3, @none)",
+        "(@`a b`, @u, @i * 3, @none)",
     ],
     ["SET sql_mode = ''", "INSERT INTO t (id, v, n) VALUES (0, REPEAT('x', 300), 'no number')"],
     [
@@ -38,7 +38,10 @@ SESSIONS = [
     ["SET NAMES latin1", "INSERT INTO t (v) VALUES ('é')"],
     ["SET NAMES sjis", b"INSERT INTO t (v) VALUES ('\x95\x5c')"],
     ["SET NAMES utf8mb4 COLLATE utf8mb4_bin", "INSERT INTO t (v, n) VALUES ('😀', 'a' = 'A')"],
-    ["INSERT INTO t (v, n) VALUES (DATABASE(), CONNECTION_ID()) /*!50700 nonsense */ RETURNING id -- t"],
+    [
+        "UPDATE t SET f = 1 WHERE id = 1",
+        "INSERT INTO t (v, n) VALUES (DATABASE(), CONNECTION_ID()) /*!50700 nonsense */ RETURNING id -- t",
+    ],
     ["USE mysql", "UPDATE {db}.t SET {db}.t.n = t.id /*! + 1 */ WHERE id < 3"],
     ["UPDATE t SET v = 'last' ORDER BY id DESC LIMIT 1"],
     [
@@ -46,7 +49,10 @@ SESSIONS = [
         "INSERT INTO u VALUES (1, 0) ON DUPLICATE KEY UPDATE total = 9",
     ],
     ["UPDATE u SET total = total + (SELECT COUNT(*) FROM t x WHERE x.id > u.k)", "REPLACE u (k) VALUES (2)"],
-    ["DELETE x, u FROM t x JOIN u ON u.k = x.id WHERE x.id = 3"],
+    [
+        "UPDATE u SET total = (SELECT COUNT(*) FROM t) WHERE k = 3",
+        "DELETE x, u FROM t x JOIN u ON u.k = x.id WHERE x.id = 3",
+    ],
     ["BEGIN", "UPDATE u SET total = total * 2", "SAVEPOINT s", "DELETE FROM t", "ROLLBACK TO s", "COMMIT"],
     [
         "SET binlog_format = 'MIXED'",
@@ -107,6 +113,35 @@ def test_statements_are_repeated_in_their_context(mirrors, logged):
     for table in ["t", "u"]:
         assert reports[table]["snapshots"] == 0 and reports[table]["statements"] > 5
         mirrors.assert_equal(table)
+
+
+def test_a_setting_that_the_log_omits_does_not_change_the_result(mirrors, logged):
+    for setting, value in [
+        ("div_precision_increment = 0", "CONCAT(2 / 3)"),
+        ("div_precision_increment = 9", "(SELECT AVG(k) FROM u)"),
+        ("default_week_format = 1", "WEEK('2026-01-01')"),
+        ("default_week_format = 2", "EXTRACT(WEEK FROM '2026-01-01')"),
+        ("default_regex_flags = 'DOTALL'", "'a\\nb' REGEXP 'a.b'"),
+        ("old_mode = ''", "CHARSET(CONVERT('a' USING utf8))"),
+    ]:
+        log_statements(logged, "REPLACE u (k) VALUES (1)", f"SET {setting}", f"UPDATE t SET v = {value}")
+        mirrors.run(tables="t,u")
+        mirrors.assert_equal()
+
+
+@pytest.mark.parametrize("statement", ["DELETE t FROM t, u", "UPDATE t SET n = CONNECTION_ID()"])
+def test_an_older_temporary_table_is_not_taken_for_the_one_it_hides(mirrors, logged, statement):
+    session = logged.connect()
+    session.execute(
+        "SET binlog_format = 'STATEMENT'",
+        "INSERT INTO u (k) VALUES (1)",
+        "CREATE TEMPORARY TABLE t (n BIGINT) SELECT 1 AS n",
+    )
+    mirrors.run(tables="t,u")
+    session.execute(statement)
+    mirrors.run(tables="t,u")
+    mirrors.assert_equal()
+    session.close()
 
 
 def test_a_mirror_under_another_name(waybill, logged, mariadb_target):

@@ -69,7 +69,7 @@ class Workload:
             [
                 *[insert] * 5,
                 ("UPDATE keyed SET note = %s, n = 7 WHERE id BETWEEN %s AND %s", text, key, key + 5),
-                ("UPDATE keyed SET seen = NOW(6), price = price / 2 WHERE id = %s", key),
+                ("UPDATE keyed SET seen = NOW(6), price = price * 0.5 WHERE id = %s", key),
                 ("UPDATE keyed SET id = id + 1 WHERE id >= %s ORDER BY id DESC", key + 20),
                 (f"UPDATE keyed SET code = {SWAP_CASE} WHERE id = %s", key),
                 ("DELETE FROM keyed WHERE id = %s", key),
