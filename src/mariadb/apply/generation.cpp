@@ -232,6 +232,11 @@ void GenerationPlan::show(Link& link, const Generation& generation, bool replace
   if (generation.columnStore) {
     shown.name = newMirrorName(target);
     link->execute(createView(shown, generation.rows));
+  } else {
+    // A snapshot from before the load would find the table empty. Once that is rebuilt, it gets error 1412.
+    const std::optional<CatalogTable> table = findTable(*link, shown);
+    link.allow(link.lockTimeout(), table ? table->estimatedRows : 0);
+    link->execute(fmt::format("ALTER TABLE {} FORCE", quoteTable(shown)));
   }
   const std::string retire =
       fmt::format("{} TO {}, ", quoteTable(target), quoteTable({target.schema, newMirrorName(target)}));

@@ -8,6 +8,7 @@
 #include "mariadb/source.h"
 #include "mariadb/sql.h"
 #include "mariadb/statements/behaviour.h"
+#include "mariadb/target_column.h"
 #include "mariadb/target_server.h"
 
 namespace waybill::mariadb {
@@ -179,10 +180,14 @@ SourceTable sourceTableOf(const TableName& name, const Definition& definition, c
   table.design.keyIsUnique = !table.design.key.empty();
   for (const CatalogColumn& column : definition.columns) {
     const bool isKey = std::ranges::count(table.design.key, column.name) != 0;
-    table.columns.push_back({.name = column.name,
-                             .declaredType = column.declaredType,
-                             .type = column.values,
-                             .onRequest = column.invisible && !isKey});
+    // A target's labels are known only from its catalog, so it gets these as text.
+    table.columns.push_back(
+        {.name = column.name,
+         .declaredType = hasHiddenLabels(column)
+                             ? defaultDeclaration(column.values.value(), server.versionNumber)
+                             : column.declaredType,
+         .type = column.values,
+         .onRequest = column.invisible && !isKey});
   }
   return table;
 }

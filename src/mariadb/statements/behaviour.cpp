@@ -100,10 +100,20 @@ void readBehaviour(Connection& connection, const CatalogTable& table, Definition
   definition.lacksTriggers = readNature(connection, table.name) == Nature::Plain;
 }
 
+bool hasHiddenLabels(const CatalogColumn& column) {
+  const auto isAstral = [](const std::string& label) {
+    return std::ranges::any_of(label, [](unsigned char byte) { return byte >= 0xF0; });
+  };
+  const std::vector<std::string>& labels = column.dataType.value().labels;
+  return !labels.empty() &&
+         (std::ranges::any_of(labels, isAstral) || column.dataType != parseDataType(column.declaredType));
+}
+
 std::string nativeDefinitionOf(const Definition& definition) {
   std::string items;
   for (const CatalogColumn& column : definition.columns) {
-    if (column.generated || column.dataType != parseDataType(column.declaredType)) return "";
+    if (column.generated || column.dataType != parseDataType(column.declaredType) || hasHiddenLabels(column))
+      return "";
     appendItem(items, fmt::format("{} {} {}", quoteName(column.name), column.declaredType,
                                   column.nullable ? "NULL" : "NOT NULL"));
     if (const auto found = definition.defaults.find(column.name); found != definition.defaults.end()) {

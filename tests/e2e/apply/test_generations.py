@@ -1,9 +1,14 @@
 """What may have a mirror's name, and how a new generation gets it."""
 
+import contextlib
+from collections.abc import Callable
+
+import pymysql
 import pytest
 
 from tests.e2e.apply.mirrors import Mirrors, only_innodb, rows_of
 from tests.e2e.support.mariadb import MariaDb
+from tests.e2e.support.proxy import FaultProxy
 
 
 def test_changes_of_the_table_leave_one_generation(started: Mirrors) -> None:
@@ -14,6 +19,36 @@ def test_changes_of_the_table_leave_one_generation(started: Mirrors) -> None:
     started.assert_catches_up()
     assert started.hidden_tables() == []
     assert started.target.leftovers() == []
+
+
+@only_innodb
+def test_an_older_transaction_never_finds_a_new_generation_empty(
+    started: Mirrors, new_proxy: Callable[..., FaultProxy]
+) -> None:
+    proxy = new_proxy(started.target.address)
+    pause = proxy.pause_before(lambda request: "LOAD DATA" in request.sql)
+    running = started.launch("--resnapshot", through=proxy)
+    pause.wait_until_reached()
+    with contextlib.closing(started.target.connect()) as reader:
+        reader.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT")
+        pause.release()
+        running.wait()
+        with pytest.raises(pymysql.OperationalError, match="1412"):
+            reader.rows("SELECT * FROM t")
+    started.assert_equal()
+
+
+@pytest.mark.parametrize("created", ["before", "in the log"])
+@only_innodb
+def test_labels_that_the_catalog_cannot_show(started: Mirrors, created: str) -> None:
+    started.source.execute(
+        "CREATE OR REPLACE TABLE t (id INT PRIMARY KEY, e ENUM('😀', '?', '😎'), s SET('a', '😀')) "
+        "CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
+        "INSERT INTO t VALUES (1, '😀', 'a,😀'), (2, '?', '')",
+    )
+    started.run(*(["--resnapshot"] if created == "before" else []))
+    started.source.execute("INSERT INTO t VALUES (3, '😎', '😀')")
+    started.assert_catches_up()
 
 
 @pytest.mark.parametrize("stranger", ["TABLE t (id INT) SELECT 5 AS id", "VIEW t AS SELECT 5 AS id"])
