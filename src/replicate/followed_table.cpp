@@ -16,18 +16,6 @@ using Event = Monitor::Event;
 /// Under --follow, a table without changes stores its position only this often.
 constexpr std::chrono::seconds kIdleCheckpointInterval{15};
 
-std::unique_ptr<ChangeSink> sinkFor(const StreamContext& context, const LoadJob& load,
-                                    const std::string& stream) {
-  const ReplicateJob& job = context.job;
-  auto sink = context.target.changeSink(
-      {load.targetTable, job.mode, stream, job.lockTimeout, context.bufferBytes()}, context.cancellation);
-  if (!sink)
-    throw Error(ErrorKind::Usage,
-                fmt::format("waybill cannot keep a {} in {}",
-                            job.mode == StreamMode::Log ? "change log" : "mirror", job.target.describe()));
-  return sink;
-}
-
 std::string refusalOf(const ShapeChange& change, const TableName& table) {
   return fmt::format(
       "in {}, {}, so the target may hold values that the source has lost; nothing after that was applied. To "
@@ -48,12 +36,23 @@ FollowedTable::FollowedTable(const StreamContext& context, ChangeSource& changes
     : context_(context),
       changes_(changes),
       load_(std::move(load)),
-      sink_(sinkFor(context, load_, stream)),
+      sink_(makeSink(stream)),
       checkpoint_{.database = context.job.source.database, .table = name, .backend = context.job.backend} {
   context_.monitor.update(name, [&](TableProgress& progress) {
     progress.target = load_.targetTable;
     progress.streamId = stream;
   });
+}
+
+std::unique_ptr<ChangeSink> FollowedTable::makeSink(const std::string& stream) const {
+  const ReplicateJob& job = context_.job;
+  auto sink = context_.target.changeSink(
+      {load_.targetTable, job.mode, stream, job.lockTimeout, context_.bufferBytes()}, context_.cancellation);
+  if (!sink)
+    throw Error(ErrorKind::Usage,
+                fmt::format("waybill cannot keep a {} in {}",
+                            job.mode == StreamMode::Log ? "change log" : "mirror", job.target.describe()));
+  return sink;
 }
 
 std::optional<Checkpoint> FollowedTable::checked(const std::optional<std::string>& stored) const {
@@ -219,6 +218,8 @@ bool FollowedTable::prepareSnapshot() {
     drop();
     return false;
   }
+  // The rows of now do not fit a position from before an ALTER that is still to be read.
+  if (changes_.sharesLog() && shape->stored() != checkpoint_.columns) onlyBackfill_ = false;
   adopt(std::move(*shape));
   report(StreamState::Snapshotting);
   context_.monitor.tell(name(), Event::Snapshot, "taking a snapshot: " + snapshotCause_.value());

@@ -46,6 +46,8 @@ class FollowedTable {
   std::optional<std::string> endBatch(const Position& position, const BatchEnd& end);
   /// Once the sink has committed that checkpoint.
   void noteCommit();
+  /// Once a batch is in the target. The table may need a snapshot afterwards.
+  virtual void audit() {}
 
  protected:
   FollowedTable(const StreamContext& context, ChangeSource& changes, const TableName& name, LoadJob load,
@@ -68,6 +70,8 @@ class FollowedTable {
   virtual void afterCommit() {}
   virtual bool canReplay() const { return false; }
 
+  std::unique_ptr<ChangeSink> makeSink(const std::string& stream) const;
+  void requestSnapshot(const std::string& why) { snapshotCause_ = why; }
   TableName beginGeneration();
   void switchGeneration();
   /// Gives the rows loaded. `job` says how, and gets its target here.
@@ -99,7 +103,6 @@ class FollowedTable {
   TableShape describeAt(const Position& position);
   void adopt(TableShape shape);
   void goOn();
-  void requestSnapshot(const std::string& why) { snapshotCause_ = why; }
   void drop();
   void report(StreamState state);
 

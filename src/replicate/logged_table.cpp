@@ -24,12 +24,33 @@ class LoggedTable : public FollowedTable {
             context.cancellation)) {}
 
  private:
-  /// The offset is saved after the checkpoint, so it is ahead only if another tool has moved it.
+  /// Of the last event that the log has of this table, under either spelling of the stream's id.
+  std::optional<std::string> lastLogged() {
+    LogIdentity bare = identity_;
+    bare.target.schema.clear();
+    std::optional<std::string> last;
+    const auto note = [&](const std::string& position) {
+      if (!last || changes_.isAfter(position, *last)) last = position;
+      return false;
+    };
+    sink_->eventsBeyond(note);
+    if (bare.streamId() != identity_.streamId()) makeSink(bare.streamId())->eventsBeyond(note);
+    return last;
+  }
+
+  /// The offset is saved after the checkpoint, so it is ahead only if another run has moved it. That run may
+  /// have written to another log, or to one that is gone, and then this one has nothing to show for it.
+  bool offsetLeads(const std::optional<Checkpoint>& stored) {
+    const auto isNew = [&](const std::optional<std::string>& position) {
+      return position && (!stored || changes_.isAfter(*position, stored->position.token));
+    };
+    return context_.job.adoptsOffsets && isNew(savedOffset_) &&
+           (context_.job.singleTick || isNew(lastLogged()));
+  }
+
   std::optional<Checkpoint> startingPoint(std::optional<Checkpoint> stored) override {
     savedOffset_ = offsets_ ? offsets_->load() : std::nullopt;
-    const bool offsetLeads = context_.job.adoptsOffsets && savedOffset_ &&
-                             (!stored || changes_.isAfter(*savedOffset_, stored->position.token));
-    if (!offsetLeads && (stored || !context_.job.singleTick)) return stored;
+    if (!offsetLeads(stored) && (stored || !context_.job.singleTick)) return stored;
     Checkpoint start = checkpoint_;
     start.position = savedOffset_ ? Position{*savedOffset_} : changes_.earliest(name());
     start.mayOverlap = true;
@@ -94,7 +115,7 @@ class LoggedTable : public FollowedTable {
   bool hasRows() {
     const std::optional<std::string> stored = sink_->checkpoint();
     return stored ? !Checkpoint::fromJson(*stored).awaitsSnapshot
-                  : context_.job.adoptsOffsets && savedOffset_;
+                  : context_.job.adoptsOffsets && savedOffset_ && lastLogged();
   }
 
   Position fill(Snapshot& snapshot, const TableName& generation) override {

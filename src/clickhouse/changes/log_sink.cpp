@@ -93,6 +93,7 @@ class LogSink : public StreamSink {
   /// Positions of one length sort as text, and a longer one is later. So only the last few are asked about.
   std::vector<TextRow> eventsBeyond(const std::function<bool(const std::string&)>& isLater) override {
     Link link = connect();
+    if (!tables_.look(link).target) return {};
     const std::string from = fmt::format("FROM {} WHERE {}", quoteTable(options_.table), kOfStream);
     const std::string_view order = "(length(dpone_cdc_position), lower(dpone_cdc_position))";
     std::optional<std::string> earliest;

@@ -6,6 +6,7 @@
 #include "mariadb/apply/applier.h"
 #include "mariadb/apply/mirror_store.h"
 #include "mariadb/sink.h"
+#include "ports/row_count.h"
 
 namespace waybill::mariadb {
 namespace {
@@ -16,7 +17,7 @@ int64_t newBatchNumber() {
   return std::stoll(randomKey().substr(0, kDigits), nullptr, 16);
 }
 
-class MirrorSink : public Mirror {
+class MirrorSink : public Mirror, public CountingSink {
  public:
   MirrorSink(TargetServer& server, const ChangeSinkOptions& options, const Cancellation& cancellation)
       : server_(server),
@@ -88,6 +89,10 @@ class MirrorSink : public Mirror {
 
   void add(const Changes& changes) override { applier_.value().add(changes); }
   uint64_t bufferedBytes() const override { return applier_ ? applier_->bufferedBytes() : 0; }
+
+  uint64_t countRows() override {
+    return connect()->queryRow("SELECT COUNT(*) AS found FROM " + quoteTable(name_)).number("found");
+  }
 
   void spill() override {
     if (bufferedBytes() == 0) return;

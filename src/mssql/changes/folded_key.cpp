@@ -50,6 +50,14 @@ std::optional<ColumnReading> folded(const CatalogColumn& column, size_t number,
 
 }  // namespace
 
+bool hasOtherSpellings(const Subject& subject) {
+  return std::ranges::any_of(subject.entry.design.key, [&](const std::string& name) {
+    const CatalogColumn* column = findNamed(subject.entry.columns, name, &CatalogColumn::name);
+    return column != nullptr && column->type && (column->type->usesCodePage() || column->type->isUnicode()) &&
+           foldCase(column->type->collation).find("_bin") == std::string::npos;
+  });
+}
+
 void foldKey(const Subject& subject, const DatabaseInfo& database, Shape& shape, Problems& problems) {
   size_t number = 0;
   for (std::string& name : shape.table.design.key) {

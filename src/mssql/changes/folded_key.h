@@ -10,4 +10,8 @@ namespace waybill::mssql::changes {
 /// done.
 void foldKey(const Subject& subject, const DatabaseInfo& database, Shape& shape, Problems& problems);
 
+/// Whether the key may have equal spellings that `foldKey` leaves apart, such as `ß` and `ss`. The server has
+/// no function that gives a collation's weights.
+bool hasOtherSpellings(const Subject& subject);
+
 }  // namespace waybill::mssql::changes

@@ -82,6 +82,14 @@ TrackingState readTrackingState(Link& link, const Subject& subject, bool wasFoll
                         fmt::format("GRANT SELECT, VIEW CHANGE TRACKING ON {} TO {};",
                                     quoteTable(subject.name), quoteName(row.text("user_name")))));
   }
+  // Where the view exists, it has a result. Versions alone do not show a restore.
+  if (results.size() > 1 && forkIn(results, 1).empty()) {
+    throw Error(ErrorKind::Usage,
+                withFix(fmt::format("this login cannot see sys.database_recovery_status, so the stream of {} "
+                                    "could miss a restore of its database",
+                                    subject.name.describe()),
+                        "USE master; GRANT VIEW ANY DATABASE TO <the login>;"));
+  }
   TrackingState state{
       {row.number("current_version"), fmt::format("{} {}", subject.entry.id, row.text("begin_version")),
        row.text("internal_id"), forkIn(results, 1), row.text("now")},

@@ -10,11 +10,16 @@
 #include "mssql/changes/table_reader.h"
 #include "mssql/changes/tracking_position.h"
 #include "mssql/sql.h"
+#include "ports/row_count.h"
 
 namespace waybill::mssql::changes {
 namespace {
 
 using std::chrono::milliseconds;
+using Clock = std::chrono::steady_clock;
+
+/// The pause after a count of the table's rows, in units of what that took.
+constexpr int kCountPause = 50;
 
 /// The changes after the version @p1, as `c`.
 std::string changesOf(const Subject& subject) {
@@ -33,7 +38,7 @@ bool hasRow(Link& link, const std::string& from, const Parameters& parameters = 
   return !link.query("SELECT TOP 1 1 AS found FROM " + from, parameters).empty();
 }
 
-class TrackingSource final : public TableReader {
+class TrackingSource final : public TableReader, public CountingSource {
  public:
   using TableReader::TableReader;
 
@@ -46,6 +51,8 @@ class TrackingSource final : public TableReader {
   bool isAfter(const std::string& token, const std::string& other) const override {
     return versionOfToken(token) > versionOfToken(other);
   }
+
+  std::optional<uint64_t> countedRows() const override { return counted_; }
 
  private:
   void admitDatabase(Problems& problems) override {
@@ -152,6 +159,7 @@ class TrackingSource final : public TableReader {
   /// batch has them all.
   BatchEnd readBatch(Link& link, const Cursor& cursor, const BatchLimits& limits,
                      ChangeListener& listener) override {
+    counted_.reset();
     const Subject subject = examine(link, cursor.table);
     const TrackingPosition at = TrackingPosition::from(cursor.position);
     const TrackingState before = readTrackingState(link, subject, true);
@@ -163,7 +171,9 @@ class TrackingSource final : public TableReader {
     if (std::optional<BatchEnd> end = redefinition(cursor, shape)) return std::move(*end);
 
     BatchEnd end{{cursor.position}, {}, true, milliseconds(0)};
-    if (before.now.version == at.version && (!at.hadRows || hasRow(link, quoteTable(subject.name))))
+    const bool mayCount = !options_.forLog && hasOtherSpellings(subject) && Clock::now() >= nextCount_;
+    if (before.now.version == at.version && !(mayCount && owesCount_) &&
+        (!at.hadRows || hasRow(link, quoteTable(subject.name))))
       return end;
     uint64_t rows = 0;
     atOneMoment(link, subject, [&] {
@@ -174,10 +184,19 @@ class TrackingSource final : public TableReader {
       rows = changes.read(link, selectChanges(subject, changes.selectList()),
                           {number(at.version), number(state.now.version)}, limits.maxBlockBytes);
       end.positions[0] = positionOf(link, subject, state).stored();
+      owesCount_ = owesCount_ || rows != 0;
+      if (mayCount && owesCount_) count(link, subject);
     });
     check(link, subject, cursor.position);
     if (rows != 0) checkUnchanged(link, subject);
     return end;
+  }
+
+  void count(Link& link, const Subject& subject) {
+    const Clock::time_point start = Clock::now();
+    counted_ = link.queryRow("SELECT COUNT_BIG(*) AS found FROM " + quoteTable(subject.name)).number("found");
+    nextCount_ = Clock::now() + (Clock::now() - start) * kCountPause;
+    owesCount_ = false;
   }
 
   std::string selectChanges(const Subject& subject, const std::string& selectList) const {
@@ -229,6 +248,10 @@ class TrackingSource final : public TableReader {
                                   kMinutesPerUnit.at(row.number("retention_period_units")));
     return std::nullopt;
   }
+
+  std::optional<uint64_t> counted_;
+  bool owesCount_ = true;  ///< An earlier process may have ended between a batch and its count.
+  Clock::time_point nextCount_;
 };
 
 }  // namespace

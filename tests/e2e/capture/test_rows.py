@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.e2e.capture.follower import LOG, only_cdc, only_tracking, reads_changes
+from tests.e2e.capture.follower import LOG, only_cdc, only_tracking, reads_changes, wait_until
 
 
 def test_the_last_change_of_a_key_wins_and_keys_may_move(stream):
@@ -35,6 +35,31 @@ def test_a_key_that_changes_only_its_case_or_trailing_spaces_stays_one_row(strea
     )
     stream.run()
     assert stream.mirror() == [("ABC", 1, 1), ("e", 1, 4), ("pad  ", 1, 2), ("É", 1, 5)]
+
+
+WIDE_A = "\N{FULLWIDTH LATIN SMALL LETTER A}"
+
+
+@only_tracking
+@pytest.mark.parametrize("then", [[], ["DELETE FROM {t} WHERE v = 1"]], ids=["kept", "deleted"])
+def test_a_key_that_gets_another_spelling_of_the_same_leaves_no_old_row(stream, then):
+    stream.create("k nvarchar(9) COLLATE Latin1_General_CI_AS PRIMARY KEY, v int", f"(N'{WIDE_A}', 1)")
+    stream.run()
+    stream.sql("INSERT INTO {t} VALUES ('b', 2)")
+    assert stream.run()["snapshots"] == 0
+    stream.sql("UPDATE {t} SET k = 'a' WHERE v = 1", *then)
+    stream.run()
+    assert stream.mirror() == ([("b", 2)] if then else [("a", 1), ("b", 2)])
+
+
+@only_tracking
+def test_a_running_mirror_notices_such_a_spelling(stream):
+    stream.create("k nvarchar(9) COLLATE Latin1_General_CI_AS PRIMARY KEY, v int", "('a', 1)")
+    stream.run()
+    stream.start("--follow", "--poll-interval", "20ms")
+    for key, value in ((WIDE_A, 2), ("a", 3)):
+        stream.sql(f"UPDATE {{t}} SET k = N'{key}', v = {value}")
+        wait_until(lambda row=(key, value): stream.mirror() == [row], seconds=40)
 
 
 @only_tracking

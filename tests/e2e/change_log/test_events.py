@@ -133,3 +133,18 @@ def test_a_table_without_a_key_needs_one(waybill: Waybill, mariadb: MariaDb, cli
     waybill.run(*command, "--key", "b,a")
     (event,) = read_log(clickhouse, BACKEND)
     assert event.cells["unique_key_json"] == '{"a":null,"b":"00ff"}'
+
+
+def test_options_that_change_while_an_alter_is_unread(
+    waybill: Waybill, mariadb: MariaDb, clickhouse: ClickHouse
+) -> None:
+    mariadb.execute("CREATE TABLE t (id INT PRIMARY KEY, note CHAR(3))", "INSERT INTO t VALUES (1, 'one')")
+    command = ("replicate", mariadb.url, "t", clickhouse.url, "log", "--mode", "log")
+    waybill.run(*command, "--exclude", "note")
+    mariadb.execute("ALTER TABLE t ADD n INT DEFAULT 7")
+    waybill.run(*command)
+    assert [event.brief for event in read_log(clickhouse, BACKEND)] == [
+        ("insert", {"id": 1}, {}),
+        ("truncate", {}, {}),
+        ("insert", {"id": 1, "note": "one", "n": 7}, {}),
+    ]

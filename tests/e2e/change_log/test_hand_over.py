@@ -71,6 +71,18 @@ def test_events_that_dpone_logged_beyond_its_offset_are_not_repeated(
     ]
 
 
+def test_a_log_whose_stream_id_has_no_database_is_taken_over(
+    waybill: Waybill, erp: ChangeSource, clickhouse: ClickHouse
+) -> None:
+    pipeline = Pipeline(waybill, erp, clickhouse)
+    pipeline.create()
+    pipeline.change("INSERT INTO orders VALUES (1, 'a')")
+    pipeline.leave_event("insert", pipeline.position(), {"id": 1, "note": "a"})
+    pipeline.leave_offset(pipeline.position())
+    command = ("replicate", erp.url, "dbo.orders", clickhouse.url, "log", "--mode", "log")
+    assert waybill.json(*command, "--pipeline", "orders-cdc")["tables"][0]["snapshots"] == 0
+
+
 def test_identical_changes_of_one_transaction_are_told_apart(
     waybill: Waybill, erp: ChangeSource, clickhouse: ClickHouse
 ) -> None:
