@@ -17,8 +17,9 @@ enum FileType : int { kData = 0, kLog = 1 };
 
 // Without NOLOCK the second statement would wait for any stage that is being created or dropped.
 constexpr std::string_view kFilesAndStages =
-    "SELECT file_id, type, size, max_size, growth, FILEPROPERTY(name, 'SpaceUsed') AS used FROM "
-    "sys.database_files; IF @p2 IS NOT NULL SELECT SUM(a.total_pages) AS pages FROM sys.tables t WITH "
+    "SELECT file_id, type, size, max_size, growth, FILEPROPERTY(name, 'SpaceUsed') AS used, "
+    "CAST(DATABASEPROPERTYEX(DB_NAME(), 'MaxSizeInBytes') AS bigint) AS quota FROM sys.database_files; IF "
+    "@p2 IS NOT NULL SELECT SUM(a.total_pages) AS pages FROM sys.tables t WITH "
     "(NOLOCK) JOIN sys.partitions p WITH (NOLOCK) ON p.object_id = t.object_id JOIN sys.allocation_units a "
     "WITH (NOLOCK) ON a.container_id = p.partition_id WHERE t.schema_id = SCHEMA_ID(@p1) AND t.name LIKE @p2";
 
@@ -63,6 +64,16 @@ std::optional<uint64_t> freeBytes(const std::vector<TextRow>& files,
   return total;
 }
 
+/// Azure SQL Database adds data files as they fill up, so only its quota counts. Hyperscale's is -1.
+std::optional<uint64_t> freeOfQuota(const std::vector<TextRow>& files) {
+  int64_t free = files.at(0).number("quota");
+  if (free <= 0) return std::nullopt;
+  for (const TextRow& file : files) {
+    if (file.number("type") == kData) free -= file.number("used") * static_cast<int64_t>(kPageBytes);
+  }
+  return std::max<int64_t>(free, 0);
+}
+
 }  // namespace
 
 Capacity readCapacity(Link& link, const DatabaseInfo& database, const std::string& runKey) {
@@ -74,8 +85,10 @@ Capacity readCapacity(Link& link, const DatabaseInfo& database, const std::strin
   for (const TextRow& row : results.at(results.size() - 1)) {
     if (!row.isNull("available_bytes")) volumes[row.number("file_id")] = row.number("available_bytes");
   }
-  capacity.freeDataBytes = freeBytes(results.at(0), volumes, kData, false);
-  capacity.freeLogBytes = freeBytes(results[0], volumes, kLog, database.simpleRecovery);
+  const std::vector<TextRow>& files = results.at(0);
+  const bool hasQuota = !files.empty() && !files[0].isNull("quota");
+  capacity.freeDataBytes = hasQuota ? freeOfQuota(files) : freeBytes(files, volumes, kData, false);
+  capacity.freeLogBytes = freeBytes(files, volumes, kLog, database.simpleRecovery);
   if (!runKey.empty()) capacity.stageBytes = results.at(1).at(0).number("pages") * kPageBytes;
   return capacity;
 }

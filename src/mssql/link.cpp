@@ -69,9 +69,11 @@ Link::Link(const Endpoint& endpoint, milliseconds lockTimeout, const Cancellatio
       lockTimeout_(lockTimeout),
       lockWait_(usualLockWait(lockTimeout, endpoint.timeout)),
       silence_(endpoint.timeout) {
-  // A logon trigger or a server option may have set any of these. The last two would cut results short.
+  // A logon trigger or a server option may have set any of these, and the login's ODBC defaults leave them.
+  // The last two would cut results short.
   execute(
-      fmt::format("SET XACT_ABORT ON; SET NOCOUNT OFF; SET LOCK_TIMEOUT {}; SET TEXTSIZE {}; SET ROWCOUNT 0",
+      fmt::format("SET XACT_ABORT ON; SET NOCOUNT OFF; SET NUMERIC_ROUNDABORT OFF; SET LOCK_TIMEOUT {}; SET "
+                  "TEXTSIZE {}; SET ROWCOUNT 0",
                   asSqlMillis(lockWait_), INT32_MAX));
 }
 

@@ -63,6 +63,21 @@ def test_a_full_database_is_refused_before_the_source_is_read(
 
 
 @pytest.mark.parametrize(
+    ("limit", "fits"), [("MAXSIZE = 1 GB", True), ("EDITION = 'Hyperscale'", True), ("MAXSIZE = 1 MB", False)]
+)
+def test_on_azure_the_quota_counts_and_not_the_files(
+    waybill: Waybill, mssql: SqlServer, pair: TablePair, limit: str, fits: bool
+) -> None:
+    mssql.needs("Azure's MAXSIZE", missing_on=Flavour.SQL_SERVER)
+    pair.create(5)
+    if fits:
+        leave_free(mssql, 256 * KIB)
+    mssql.execute(f"ALTER DATABASE {mssql.database} MODIFY ({limit})")
+    assert ("no space left" not in waybill.run("run", pair.job(), expect=None).output) == fits
+    assert ("t" in mssql.tables()) == fits
+
+
+@pytest.mark.parametrize(
     ("select", "max_rows"),
     [
         ("SELECT randomPrintableASCII(500) AS s FROM numbers(8000)", 200),

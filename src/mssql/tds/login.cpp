@@ -30,12 +30,19 @@ void refuseExposedToken(const Endpoint& endpoint) {
   throw WireError(ErrorKind::Usage, "an access token is never sent without encryption; use `?tls=verify`");
 }
 
-void startStrictTls(Channel& channel, const Endpoint& endpoint) {
+/// A server that dislikes our offer hangs up without a reason.
+void startTls(Channel& channel, const Endpoint& endpoint) {
   try {
     channel.startTls(endpoint);
   } catch (const WireError& error) {
     if (error.kind() != ErrorKind::Transient) throw;
-    throw error.withAdvice("`?tls=strict` needs SQL Server 2022 or Azure SQL, and others take `?tls=verify`");
+    if (endpoint.tls == Tls::Strict)
+      throw error.withAdvice(
+          "`?tls=strict` needs SQL Server 2022 or Azure SQL, and others take `?tls=verify`");
+    if (endpoint.tls != Tls::Verify) throw;
+    throw error.withAdvice(
+        "if its certificate is signed with SHA-1, as SQL Server 2016's own is, replace that or use "
+        "`?tls=no-verify`");
   }
 }
 
@@ -59,12 +66,12 @@ std::string_view exchangePrelogin(Channel& channel, const Endpoint& endpoint) {
 
 /// Leaves the channel encrypted as the login will be.
 Agreement negotiate(Channel& channel, const Endpoint& endpoint) {
-  if (endpoint.tls == Tls::Strict) startStrictTls(channel, endpoint);
+  if (endpoint.tls == Tls::Strict) startTls(channel, endpoint);
   Agreement agreement = readPreloginAnswer(exchangePrelogin(channel, endpoint), endpoint.tls);
   if (agreement.encryption == Encryption::None) {
     refuseExposedToken(endpoint);
   } else if (endpoint.tls != Tls::Strict) {
-    channel.startTls(endpoint);
+    startTls(channel, endpoint);
   }
   return agreement;
 }

@@ -103,7 +103,13 @@ TlsSession::TlsSession(const Endpoint& endpoint)
   }
   const std::string& serverName = isIpAddress(endpoint.host) ? expectedName_ : endpoint.host;
   if (!isIpAddress(serverName)) require(SSL_set_tlsext_host_name(ssl, serverName.c_str()) == 1);
-  if (endpoint.tls == Tls::Verify || endpoint.tls == Tls::Strict) checkCertificate(endpoint.caFile);
+  if (endpoint.tls == Tls::Verify || endpoint.tls == Tls::Strict) {
+    checkCertificate(endpoint.caFile);
+  } else {
+    // SQL Server 2016 signs its own certificate with SHA-1, and hangs up unless we offer that. A signature
+    // proves nothing anyway while any certificate is accepted. The versions and ciphers stay as they are.
+    SSL_set_security_level(ssl, 0);
+  }
 }
 
 void TlsSession::checkCertificate(const std::string& caFile) {

@@ -156,7 +156,7 @@ def test_limits_that_a_session_starts_with_are_lifted(
     def act_as_a_logon_trigger(request: Request) -> None:
         if request.kind == "batch" and request.sql.startswith("SET XACT_ABORT"):
             sql, payload = request.sql.encode("utf-16-le"), request.message.payload
-            limits = "SET ROWCOUNT 1; SET TEXTSIZE 2; ".encode("utf-16-le")
+            limits = "SET ROWCOUNT 1; SET TEXTSIZE 2; SET NUMERIC_ROUNDABORT ON; ".encode("utf-16-le")
             request.message.payload = payload.replace(sql, limits + sql)
 
     mssql_source.execute("CREATE TABLE t (s varchar(max))", "INSERT INTO t VALUES ('whole'), ('whole')")
@@ -164,6 +164,9 @@ def test_limits_that_a_session_starts_with_are_lifted(
     proxy.before = act_as_a_logon_trigger
     jobs.run(source={"url": proxy.url})
     assert mssql.column("SELECT s FROM t") == ["whole", "whole"]
+    mssql.execute("DROP TABLE t")
+    jobs.run(source={"url": proxy.url, "query": "SELECT @@OPTIONS / 8192 % 2 AS refuses_to_round"})
+    assert mssql.column("SELECT refuses_to_round FROM t") == [0]
 
 
 def test_a_row_beyond_the_memory_limit_is_refused(

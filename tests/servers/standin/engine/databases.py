@@ -80,6 +80,19 @@ def alter_database(session: Session, name: str, option: str, value: str, end_oth
     save(session, options | {option: value})
 
 
+def modify_database(session: Session, name: str, changes: dict[str, str]) -> None:
+    """Azure SQL Database's MAXSIZE and EDITION. The quota is reported, and not enforced."""
+    options = alterable(session, name)
+    for key, value in changes.items():
+        if key == "maxsize" and (size := re.fullmatch(r"(\d+)([mg]b)", value)):
+            options["quota"] = int(size[1]) * _KIB[size[2]] * 1024
+        elif (key, value) == ("edition", "hyperscale"):
+            options["quota"] = -1
+        else:
+            raise unsupported(f"{key.upper()} = {value}")
+    save(session, options)
+
+
 def modify_file(session: Session, name: str, changes: dict[str, str]) -> None:
     options, file = alterable(session, name), changes.get("name", "")
     if file not in (folded(options["name"]), folded(options["name"]) + "_log"):

@@ -62,6 +62,7 @@ _OUTSIDE_TRANSACTIONS: dict[str, Callable[..., None]] = {
     "track database": tracking.set_for_database,
     "backup": backups.backup,
     "restore": backups.restore,
+    "modify database": databases.modify_database,
     "modify file": databases.modify_file,
     "drop database": databases.drop_database,
 }

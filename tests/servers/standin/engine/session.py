@@ -32,10 +32,22 @@ class Settings:
     nocount: bool = False
     fmtonly: bool = False
     implicit_transactions: bool = False
+    numeric_roundabort: bool = False  # Shows only in @@OPTIONS.
     lock_timeout: int = -1
     rowcount: int = 0  # Limits only SELECT here.
     isolation: str = "read committed"
     identity_insert: int = 0  # The table's id.
+
+    @property
+    def options(self) -> int:
+        """@@OPTIONS, with the ANSI options that are always on here."""
+        switches = {
+            2: self.implicit_transactions,
+            512: self.nocount,
+            8192: self.numeric_roundabort,
+            16384: self.xact_abort,
+        }
+        return 5432 + sum(bit for bit, on in switches.items() if on)
 
 
 class Session:

@@ -99,6 +99,8 @@ class DefinitionParser(QueryParser):
     def _alter_database(self, name: str) -> Node:
         if self.accept("modify file"):
             return ("modify file", name, dict(self.enclosed_list(self._option)))
+        if self.accept("modify"):
+            return ("modify database", name, dict(self.enclosed_list(self._option)))
         self.expect("set")
         if self.accept("change_tracking"):
             switch = "" if self.sees("(") else self.expect("=") and self.expect("on", "off")

@@ -78,8 +78,9 @@ _TEMPLATES = {
         (INT,),
     ),
     ("databasepropertyex", 2): Template(
-        f"SELECT CASE is_read_only WHEN 1 THEN 'READ_ONLY' ELSE 'READ_WRITE' END {_THIS_DATABASE} "
-        "AND name = {0}::bpchar COLLATE sys.ci_as AND lower({1}) = 'updateability'",
+        "SELECT CASE lower({1}) WHEN 'maxsizeinbytes' THEN sys.database_note()->>'quota' "
+        "WHEN 'updateability' THEN CASE is_read_only WHEN 1 THEN 'READ_ONLY' ELSE 'READ_WRITE' END END "
+        f"{_THIS_DATABASE} AND name = {{0}}::bpchar COLLATE sys.ci_as",
         SYSNAME,
         (_TEXT, _TEXT),
     ),
@@ -158,6 +159,7 @@ def global_variable(name: str, session: Session) -> Value:
         "@@trancount": (session.depth, INT),
         "@@rowcount": (session.row_count, INT),
         "@@lock_timeout": (session.settings.lock_timeout, INT),
+        "@@options": (session.settings.options, INT),
         "@@max_precision": (38, sql_type("tinyint")),
     }
     if name not in values:

@@ -107,7 +107,9 @@ TEST(Login, SendsTheCredentialsAndLearnsAboutTheServer) {
 }
 
 TEST(Login, IsFinalUnlessTheNumberIsTransient) {
-  for (const auto& refusal : {std::pair(18456, ErrorKind::Failed), std::pair(40613, ErrorKind::Transient)}) {
+  for (const auto& refusal :
+       {std::pair(18456, ErrorKind::Failed), std::pair(40020, ErrorKind::Transient),
+        std::pair(40166, ErrorKind::Transient), std::pair(40613, ErrorKind::Transient)}) {
     const ScriptedServer server([&](Peer& peer) {
       peer.prelogin(Offer::NotSupported);
       answer(peer, error(refusal.first, 14, "Not now.") + done(2));
@@ -232,6 +234,31 @@ TEST(Tls, VerifyChecksTheIssuer) {
   endpoint.caFile = certificate.file();
   EXPECT_TRUE(Connection(endpoint, kNever).server().encrypted);
   EXPECT_TRUE(Connection(server.endpoint(Tls::NoVerify), kNever).server().encrypted);
+}
+
+TEST(Tls, Sha1IsAcceptedOnlyWhereNoCertificateIsChecked) {
+  const Certificate certificate("IP:127.0.0.1");
+  SSL_CTX_set_security_level(certificate.context(), 0);
+  ASSERT_EQ(SSL_CTX_set1_sigalgs_list(certificate.context(), "ECDSA+SHA1"), 1);
+  const ScriptedServer server(greetWithTls(certificate));
+  for (const Tls tls : {Tls::NoVerify, Tls::IfRequired})
+    EXPECT_TRUE(Connection(server.endpoint(tls), kNever).server().encrypted);
+  Endpoint endpoint = server.endpoint(Tls::Verify);
+  endpoint.caFile = certificate.file();
+  expectRefusal(endpoint, ErrorKind::Transient, "signed with SHA-1");
+}
+
+TEST(Tls, NoVerifyStillRefusesOldVersionsAndCiphersThatHideNothing) {
+  const Certificate old("IP:127.0.0.1");
+  const Certificate plain("IP:127.0.0.1");
+  for (const Certificate* certificate : {&old, &plain}) SSL_CTX_set_security_level(certificate->context(), 0);
+  ASSERT_EQ(SSL_CTX_set_min_proto_version(old.context(), TLS1_VERSION), 1);
+  ASSERT_EQ(SSL_CTX_set_max_proto_version(old.context(), TLS1_1_VERSION), 1);
+  ASSERT_EQ(SSL_CTX_set_cipher_list(plain.context(), "eNULL:aNULL"), 1);
+  const ScriptedServer oldServer(greetWithTls(old));
+  expectRefusal(oldServer.endpoint(Tls::NoVerify), ErrorKind::Failed, "TLS 1.2 or later");
+  const ScriptedServer plainServer(greetWithTls(plain));
+  expectRefusal(plainServer.endpoint(Tls::NoVerify), ErrorKind::Transient, "during the TLS handshake");
 }
 
 TEST(Tls, VerifyChecksTheName) {
