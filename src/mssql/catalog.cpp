@@ -61,7 +61,10 @@ bool isDenied(const TextRow& row, std::string_view permission) {
 
 CatalogColumn columnFrom(const TextRow& row, Dialect dialect) {
   const auto size = [&](std::string_view column) { return static_cast<int>(row.number(column)); };
-  CatalogColumn column{row.text("name"), row.text("type_name")};
+  // A vector's system type is varbinary, but it is sent as text with fewer digits than it has.
+  constexpr int64_t kVectorType = 255;
+  const bool isVector = dialect == Dialect::SqlServer && row.number("user_type_id") == kVectorType;
+  CatalogColumn column{row.text("name"), isVector ? "vector" : row.text("type_name")};
   column.type = sqlTypeFromCatalog(column.typeName, size("max_length"), size("precision"), size("scale"));
   column.nullable = row.flag("is_nullable");
   const bool isRowVersion = column.typeName == "timestamp" || column.typeName == "rowversion";
@@ -91,8 +94,9 @@ CatalogColumn columnFrom(const TextRow& row, Dialect dialect) {
 void findSideEffects(const std::vector<TextRow>& triggers, const std::vector<TextRow>& keys,
                      CatalogTable& table) {
   for (const TextRow& trigger : triggers) {
-    if (isDenied(trigger, "on_insert") && isDenied(trigger, "on_delete")) continue;
-    table.hazards.push_back(fmt::format(
+    const bool onlyOnUpdate = isDenied(trigger, "on_insert") && isDenied(trigger, "on_delete");
+    std::vector<std::string>& hazards = onlyOnUpdate ? table.updateHazards : table.hazards;
+    hazards.push_back(fmt::format(
         "has the trigger {}, which could change other rows; disable it, or load into another table",
         trigger.text("name")));
   }
@@ -120,8 +124,9 @@ const std::string_view kColumnsOfObject =
     "TYPE_NAME([user_type_id])) AS nvarchar(128)) AS [type_name], [max_length], [precision], [scale], "
     "CAST([collation_name] AS nvarchar(128)) AS [collation_name], CAST(COLLATIONPROPERTY([collation_name], "
     "'CodePage') AS int) AS [code_page], [is_nullable], [is_identity], [is_computed], [default_object_id], "
-    "[is_ansi_padded], [generated_always_type], [encryption_type], [is_hidden], [is_column_set], [column_id] "
-    "FROM sys.columns WHERE [object_id] = @p2 ORDER BY [column_id]";
+    "[is_ansi_padded], [generated_always_type], [encryption_type], [is_hidden], [is_column_set], "
+    "[column_id], "
+    "[user_type_id] FROM sys.columns WHERE [object_id] = @p2 ORDER BY [column_id]";
 
 std::vector<CatalogColumn> columnsFrom(const std::vector<TextRow>& rows, Dialect dialect) {
   std::vector<CatalogColumn> columns;
@@ -159,6 +164,10 @@ DatabaseInfo readDatabase(Link& link) {
   database.forcesDelayedDurability = row.number("delayed_durability") == 2;
   database.simpleRecovery = row.number("recovery_model") == 3;
   return database;
+}
+
+void hardenCommits(Link& link, const DatabaseInfo& database) {
+  if (database.forcesDelayedDurability) link.execute("EXEC sp_flush_log");
 }
 
 Results queryObject(Link& link, const TableName& name, const std::vector<std::string_view>& statements) {

@@ -48,6 +48,7 @@ struct CatalogTable {
   std::vector<CatalogColumn> columns;
   /// Why replacing rows would not be exact, or would change other rows. Each continues "target T ...".
   std::vector<std::string> hazards;
+  std::vector<std::string> updateHazards;    ///< Those that only an UPDATE would meet.
   std::vector<std::string> restrictingKeys;  ///< Foreign keys that forbid deleting the rows they refer to.
   bool truncatable = false;  ///< TRUNCATE is permitted and differs from DELETE only in speed and locks.
   bool mayAlter = false;
@@ -57,6 +58,9 @@ struct CatalogTable {
 };
 
 DatabaseInfo readDatabase(Link& link);
+
+/// Returns once a crash can no longer undo the commits so far. With delayed durability, a COMMIT does not.
+void hardenCommits(Link& link, const DatabaseInfo& database);
 
 /// In one request, gives a row with the object's `id`, and then the results of `statements` unless that is
 /// NULL. In them @p2 is the id, and @p1 the quoted name.

@@ -157,7 +157,7 @@ bool Publication::record(const Receipt& receipt) {
 
 void Publication::commit() {
   link_.execute("COMMIT TRANSACTION");
-  if (layout_.database.forcesDelayedDurability) link_.execute("EXEC sp_flush_log");
+  hardenCommits(link_, layout_.database);
 }
 
 }  // namespace waybill::mssql

@@ -22,7 +22,7 @@ class Tracer {
   Tracer(TraceCatalog& catalog, const TableName& target)
       : catalog_(catalog), target_(target), stored_(catalog.find("", target)) {}
 
-  std::vector<std::string> trace(std::string_view sql) {
+  ModelTrace trace(std::string_view sql) {
     pending_.push_back({readModel(sql), "", ""});
     for (; !pending_.empty(); pending_.pop_front()) {
       const Text& text = pending_.front();
@@ -30,7 +30,7 @@ class Tracer {
         object(text.path.empty() ? objection : fmt::format("reads {}, which {}", text.path, objection));
       for (const Reference& reference : text.reading.references) follow(reference, text);
     }
-    return std::move(objections_);
+    return std::move(trace_);
   }
 
  private:
@@ -41,7 +41,8 @@ class Tracer {
   };
 
   void object(std::string objection) {
-    if (std::ranges::count(objections_, objection) == 0) objections_.push_back(std::move(objection));
+    if (std::ranges::count(trace_.objections, objection) == 0)
+      trace_.objections.push_back(std::move(objection));
   }
 
   const std::optional<TracedObject>& find(const std::string& database, const TableName& name) {
@@ -71,6 +72,7 @@ class Tracer {
                                       foldCase(candidate) == foldCase(target_.schema) &&
                                       reference.kind == Reference::Kind::Certain;
       exists = exists || found || isTarget;
+      if (found && !database.empty()) trace_.otherDatabases.insert(database);
       if (isTarget) {
         object(fmt::format("reads its own table {}{}; {}compute the rows from its parents alone",
                            target_.describe(), through,
@@ -94,6 +96,7 @@ class Tracer {
 
   void enter(const TracedObject& entered, std::string path) {
     appendItem(path, entered.name.describe(), " > ");
+    if (entered.kind == Kind::Procedural) trace_.runsStatements = true;
     for (const std::optional<std::string>& text : entered.texts) {
       if (!text) {
         object(
@@ -113,12 +116,12 @@ class Tracer {
   std::map<std::array<std::string, 3>, std::optional<TracedObject>> found_;
   std::set<int64_t> seen_;
   std::deque<Text> pending_;
-  std::vector<std::string> objections_;
+  ModelTrace trace_;
 };
 
 }  // namespace
 
-std::vector<std::string> traceModel(TraceCatalog& catalog, std::string_view sql, const TableName& target) {
+ModelTrace traceModel(TraceCatalog& catalog, std::string_view sql, const TableName& target) {
   return Tracer(catalog, target).trace(sql);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,9 +14,9 @@ struct TracedObject {
   enum class Kind {
     Table,
     Synonym,
-    Query,      ///< A view or an inline function.
-    Procedural, ///< Any other function in T-SQL.
-    Opaque,     ///< CLR code, an external table, or whatever in another database is not a table.
+    Query,       ///< A view or an inline function.
+    Procedural,  ///< Any other function in T-SQL.
+    Opaque,      ///< CLR code, an external table, or whatever in another database is not a table.
   };
 
   int64_t id = 0;  ///< 0 in another database.
@@ -38,7 +39,14 @@ class TraceCatalog {
   virtual bool mayCallBare(const std::string& name) = 0;
 };
 
-/// `objectToModel`, on any catalog.
-std::vector<std::string> traceModel(TraceCatalog& catalog, std::string_view sql, const TableName& target);
+struct ModelTrace {
+  /// What stands in the way, each continuing "model M ..." and with what to do. Empty if it is proven.
+  std::vector<std::string> objections;
+  std::set<std::string> otherDatabases;  ///< Whose tables it reads.
+  bool runsStatements = false;           ///< It calls a function that has statements of its own.
+};
+
+/// `traceOnServer`, on any catalog.
+ModelTrace traceModel(TraceCatalog& catalog, std::string_view sql, const TableName& target);
 
 }  // namespace waybill::mssql

@@ -66,10 +66,7 @@ class Table : public ModelTable {
 
   void prepareForMerges() override {
     main_.use(cancellation_, [&](Link& link) {
-      const std::vector<std::string> hazards =
-          readTable(link, model_.relation, database_.dialect).value().hazards;
-      if (!hazards.empty())
-        throw Blocked(kContractMismatch, fmt::format("table {} {}", name(), hazards.front()));
+      refuseSideEffects(link);
       link.allowRows(kWholeTableRows);
       checkRows(link, quoteTable(model_.relation), sql().nullChecks(), "table " + name());
       if (hasDayIndex(link)) return;
@@ -81,9 +78,10 @@ class Table : public ModelTable {
   void proveModel() override {
     main_.use(cancellation_, [&](Link& link) {
       std::string objections;
-      for (const std::string& objection : objectToModel(link, database_, model_.sql, model_.relation))
-        appendItem(objections, "it " + objection, "; ");
+      const ModelTrace trace = traceOnServer(link, database_, model_.sql, model_.relation);
+      for (const std::string& objection : trace.objections) appendItem(objections, "it " + objection, "; ");
       if (!objections.empty()) throw Blocked(kModelRefused, objections);
+      isolation_.level = isolationFor(link, database_, trace);
       const SourceEntry result = describeQuery(link, model_.sql, database_);
       matchResult(model_, result.columns, columns_);
       query_ = result.relation;
@@ -104,6 +102,7 @@ class Table : public ModelTable {
       checkRows(link, stage, day.stageChecks(), "the model's result");
       link.execute(day.imageCreation(before) + "; " + day.imageCreation(after));
       link.allowRows(produced + link.execute(day.imageFilling(before), bounds));
+      refuseSideEffects(link);
       attempt.updatedRows = link.execute(day.updateFrom(stage), bounds);
       attempt.insertedRows = link.execute(day.insertFrom(stage), bounds);
       attempt.rows = link.execute(day.imageFilling(after), bounds);
@@ -130,6 +129,7 @@ class Table : public ModelTable {
     main_.use(cancellation_, [&](Link& link) {
       begin(link, attempt.rows);
       checkImages(link, attempt);
+      refuseSideEffects(link);
       link.execute(sql().deleteAllBut(before) + "; " + sql().updateFrom(before), boundsOf(attempt));
       committed = commit(link, fence, attempt);
     });
@@ -164,11 +164,13 @@ class Table : public ModelTable {
     return row.flag("found");
   }
 
-  /// A scan under READ COMMITTED could miss or double rows that others move.
-  std::string_view modelIsolation() const {
-    if (database_.dialect == Dialect::Babelfish) return "";
-    if (database_.allowsSnapshots) return "SNAPSHOT";
-    return database_.readCommittedSnapshot ? "" : "SERIALIZABLE";
+  /// Inside a transaction that has locked the day, the answer holds until the commit.
+  void refuseSideEffects(Link& link) const {
+    const CatalogTable table = readTable(link, model_.relation, database_.dialect).value();
+    for (const auto* hazards : {&table.hazards, &table.updateHazards}) {
+      if (!hazards->empty())
+        throw Blocked(kContractMismatch, fmt::format("table {} {}", name(), hazards->front()));
+    }
   }
 
   /// Outside the transaction, so that the table is not locked while the model runs.
@@ -176,7 +178,7 @@ class Table : public ModelTable {
     link.execute(day.stageCreation(stage));
     link.connection().setTimeout(std::max(pool_.endpoint().timeout, model_.patience));
     const std::string insert = day.evaluation(query_, stage, model_.mostRows ? *model_.mostRows + 1 : 0);
-    return link.execute(Isolation{.level = modelIsolation()}.around(insert), bounds);
+    return link.execute(isolation_.around(insert), bounds);
   }
 
   void checkBudget(uint64_t rows, std::string_view subject) const {
@@ -225,7 +227,7 @@ class Table : public ModelTable {
   }
 
   /// COMMIT is a request of its own, so it is sent only while we hold the rows of the fence and the attempt.
-  static bool commit(Link& link, const RunRecord& fence, const Attempt& attempt) {
+  bool commit(Link& link, const RunRecord& fence, const Attempt& attempt) const {
     Parameters parameters{text(relationKey(attempt.relation)), text(attempt.day), text(attempt.key)};
     const std::string statements = storingSql({.attempt = attempt}, parameters) +
                                    "; SELECT step FROM waybill.dbt_attempts WHERE relation_key = @p1 AND "
@@ -234,6 +236,7 @@ class Table : public ModelTable {
     const Results results = link.queryAll(sql, parameters);
     const bool stored = !results.empty() && results[0].at(0).number("step") == attempt.step;
     link.execute(stored ? "COMMIT TRANSACTION" : "ROLLBACK TRANSACTION");
+    hardenCommits(link, database_);
     return stored;
   }
 
@@ -245,6 +248,7 @@ class Table : public ModelTable {
   int32_t id_ = 0;
   std::vector<ModelColumn> columns_;
   Relation query_;
+  Isolation isolation_;  ///< For `query_`.
 };
 
 }  // namespace

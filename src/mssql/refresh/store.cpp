@@ -144,7 +144,12 @@ class Store : public RefreshStore {
   bool commitFenced(const RunRecord& fence, std::string_view statements, Parameters parameters) {
     const std::string sql =
         fmt::format("BEGIN TRANSACTION; {}; COMMIT TRANSACTION", fencedSql(fence, statements, parameters));
-    return !query(sql, parameters).empty();
+    bool fenced = false;
+    main_->use(*cancellation_, [&](Link& link) {
+      fenced = !link.query(sql, parameters).empty();
+      hardenCommits(link, pool_.database(link));
+    });
+    return fenced;
   }
 
   LinkPool pool_;

@@ -69,7 +69,18 @@ class FakeCatalog final : public TraceCatalog {
 
 std::vector<std::string> objectionsTo(std::string_view sql, const std::string& target = "orders") {
   FakeCatalog catalog;
-  return traceModel(catalog, sql, {"dbo", target});
+  return traceModel(catalog, sql, {"dbo", target}).objections;
+}
+
+TEST(ModelProof, TellsWhatOneStatementsSnapshotDoesNotCover) {
+  FakeCatalog catalog;
+  const auto trace = [&](std::string_view sql) { return traceModel(catalog, sql, {"dbo", "new"}); };
+  const ModelTrace plain = trace("select * from shop.dbo.clean, dbo.rows_of(1)");
+  EXPECT_THAT(plain.otherDatabases, IsEmpty());
+  EXPECT_FALSE(plain.runsStatements);
+  EXPECT_THAT(trace("select * from raw, erp.dbo.orders").otherDatabases, ElementsAre("erp"));
+  EXPECT_TRUE(trace("select dbo.twice(id) from raw").runsStatements);
+  EXPECT_TRUE(trace("select * from computing").runsStatements);
 }
 
 TEST(ModelProof, AdmitsWhatOnlyResemblesTheTarget) {
