@@ -70,11 +70,12 @@ def test_on_azure_the_quota_counts_and_not_the_files(
 ) -> None:
     mssql.needs("Azure's MAXSIZE", missing_on=Flavour.SQL_SERVER)
     pair.create(5)
+    before = mssql.scalar("SELECT COUNT(*) FROM t")
     if fits:
         leave_free(mssql, 256 * KIB)
     mssql.execute(f"ALTER DATABASE {mssql.database} MODIFY ({limit})")
     assert ("no space left" not in waybill.run("run", pair.job(), expect=None).output) == fits
-    assert ("t" in mssql.tables()) == fits
+    assert mssql.scalar("SELECT COUNT(*) FROM t") == (5 if fits else before)
 
 
 @pytest.mark.parametrize(

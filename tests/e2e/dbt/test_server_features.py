@@ -35,7 +35,8 @@ def test_delayed_commits_are_flushed_before_the_refresh_goes_on(shop: Shop) -> N
         shop.refresh(DAY_2)
     finally:
         shop.mssql.execute(f"ALTER DATABASE {shop.mssql.database} SET DELAYED_DURABILITY = DISABLED")
-    requests = sorted(shop.source.requests, key=lambda request: (request.connection, request.number))
+    requests = [request for request in shop.source.requests if "FROM sys.databases" not in request.sql]
+    requests.sort(key=lambda request: (request.connection, request.number))
     followers = {
         following.sql
         for request, following in pairwise(requests)

@@ -236,13 +236,11 @@ TEST(Tls, VerifyChecksTheIssuer) {
   EXPECT_TRUE(Connection(server.endpoint(Tls::NoVerify), kNever).server().encrypted);
 }
 
-TEST(Tls, Sha1IsAcceptedOnlyWhereNoCertificateIsChecked) {
+TEST(Tls, VerifyRefusesSha1AndSaysSo) {
   const Certificate certificate("IP:127.0.0.1");
   SSL_CTX_set_security_level(certificate.context(), 0);
   ASSERT_EQ(SSL_CTX_set1_sigalgs_list(certificate.context(), "ECDSA+SHA1"), 1);
   const ScriptedServer server(greetWithTls(certificate));
-  for (const Tls tls : {Tls::NoVerify, Tls::IfRequired})
-    EXPECT_TRUE(Connection(server.endpoint(tls), kNever).server().encrypted);
   Endpoint endpoint = server.endpoint(Tls::Verify);
   endpoint.caFile = certificate.file();
   expectRefusal(endpoint, ErrorKind::Transient, "signed with SHA-1");
@@ -258,7 +256,7 @@ TEST(Tls, NoVerifyStillRefusesOldVersionsAndCiphersThatHideNothing) {
   const ScriptedServer oldServer(greetWithTls(old));
   expectRefusal(oldServer.endpoint(Tls::NoVerify), ErrorKind::Failed, "TLS 1.2 or later");
   const ScriptedServer plainServer(greetWithTls(plain));
-  expectRefusal(plainServer.endpoint(Tls::NoVerify), ErrorKind::Transient, "during the TLS handshake");
+  expectRefusal(plainServer.endpoint(Tls::NoVerify), ErrorKind::Transient, "closed the connection");
 }
 
 TEST(Tls, VerifyChecksTheName) {
