@@ -1,6 +1,6 @@
 #pragma once
 
-// dpone's `__dpone__*` columns, which a publication fills. docs/admission.md lists them.
+// dpone's `__dpone__*` columns, which a publication fills. See docs/guides/moving-from-dpone.md.
 
 #include <optional>
 #include <string>

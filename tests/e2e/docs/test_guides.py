@@ -140,6 +140,7 @@ def columnstore():
     yield from new_mariadb_database(COLUMNSTORE)
 
 
+@pytest.mark.skipif(not COLUMNSTORE.url(), reason="needs ./dev test --columnstore")
 def test_replicating_into_columnstore(tmp_path, columnstore, mariadb, clickhouse):
     servers = {"ch.example": clickhouse, "maria.example": mariadb, "reports.example": columnstore}
     reader = Reader("docs/guides/replicate-mariadb.md", tmp_path, servers)
