@@ -13,4 +13,12 @@ function(waybill_layer folder)
   add_library(waybill_${name} STATIC ${sources})
   target_include_directories(waybill_${name} PUBLIC ${root})
   target_link_libraries(waybill_${name} ${ARGN})
+
+  # Parsing these once saves a third of the build. `./dev lint` goes without, and so finds missing includes.
+  if(name STREQUAL core)
+    target_precompile_headers(waybill_core PRIVATE <algorithm> <chrono> <functional> <map> <memory> <mutex>
+                              <optional> <set> <span> <string> <vector> <fmt/core.h>)
+  else()
+    target_precompile_headers(waybill_${name} REUSE_FROM waybill_core)
+  endif()
 endfunction()
