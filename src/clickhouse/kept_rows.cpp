@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <set>
 
 #include "clickhouse/alongside.h"
 
@@ -34,7 +33,7 @@ std::map<std::string, Overlap> findOverlaps(Link& link, const TableName& target,
 
 std::vector<TextRow> listPartitions(Link& link, const TableName& target) {
   return link.query(
-      {"SELECT DISTINCT partition_id, disk_name FROM system.parts WHERE database = {database:String} AND "
+      {"SELECT DISTINCT partition_id FROM system.parts WHERE database = {database:String} AND "
        "table = {table:String} AND active AND rows > 0 AND NOT startsWith(partition_id, 'patch-')",
        {{"database", target.schema}, {"table", target.name}}});
 }
@@ -47,17 +46,12 @@ uint64_t keepRowsOutside(Link& link, const TableState& target, const std::string
   const bool showsPartitions = target.definition.find("`_partition_id`") == std::string::npos;
   std::map<std::string, Overlap> overlaps;
   if (showsPartitions) overlaps = findOverlaps(link, target.name, condition);
-  std::set<std::string> partitions;
-  std::set<std::string> disks;
-  for (const TextRow& row : listing.get()) {
-    partitions.insert(row.text("partition_id"));
-    disks.insert(row.text("disk_name"));
-  }
 
   uint64_t removed = 0;
   std::vector<std::string> mixed;
   std::vector<std::string> untouched;
-  for (const std::string& id : partitions) {
+  for (const TextRow& row : listing.get()) {
+    const std::string id = row.text("partition_id");
     const auto overlap = overlaps.find(id);
     if (overlap == overlaps.end()) {
       (showsPartitions ? untouched : mixed).push_back(id);
@@ -71,7 +65,7 @@ uint64_t keepRowsOutside(Link& link, const TableState& target, const std::string
   shadow.link(target.name, mixed);
   if (!mixed.empty()) removed += shadow.remove(condition);
   if (untouched.empty()) return removed;
-  disks.size() == 1 ? shadow.linkWithOneSync(target.name, untouched) : shadow.link(target.name, untouched);
+  shadow.link(target.name, untouched);
   // There is nothing more to remove, unless another writer has just added it.
   return removed + shadow.remove(condition);
 }

@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::string_view kSettingsKeyword = " SETTINGS ";
 constexpr size_t kLinksPerStatement = 200;
-/// Changing a setting twice takes about as long as fsyncing so many partitions.
-constexpr size_t kCheaperToSync = 4;
 constexpr std::chrono::milliseconds kLongestPause{500};
 
 /// Where the SETTINGS clause of a definition starts, or else its end.
@@ -83,14 +81,6 @@ void Shadow::link(const TableName& from, std::span<const std::string> partitions
                             "therefore cannot be linked; run ALTER TABLE {} APPLY PATCHES",
                             from.describe(), quoteTable(from)));
   }
-}
-
-void Shadow::linkWithOneSync(const TableName& from, std::span<const std::string> partitions) {
-  if (partitions.size() <= kCheaperToSync) return link(from, partitions);
-  alter("MODIFY SETTING fsync_part_directory = 0");
-  link(from, partitions.first(partitions.size() - 1));
-  alter("MODIFY SETTING fsync_part_directory = 1");
-  link(from, partitions.last(1));
 }
 
 bool Shadow::isBuiltLike(const TableState& table) const {

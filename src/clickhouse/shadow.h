@@ -17,9 +17,6 @@ class Shadow {
 
   /// Shares the parts of these partitions, by id, of a table that is built alike, without copying them.
   void link(const TableName& from, std::span<const std::string> partitions);
-  /// As `link`, for parts that are all on one disk. Only the last partition is fsynced: links are nothing but
-  /// directory entries, which a journalling file system commits in order.
-  void linkWithOneSync(const TableName& from, std::span<const std::string> partitions);
   /// Whether `linkUnpartitioned` can take the parts of `table`, which has then checked the same constraints.
   bool isBuiltLike(const TableState& table) const;
   void linkUnpartitioned(std::span<const TableName> from);
