@@ -35,6 +35,13 @@ constexpr std::string_view kState =
               withFix(reason + (subject.entry.design.keyIsUnique ? "" : ", and needs a primary key"), fix));
 }
 
+/// No grant would show the recovery fork there.
+bool isAzureSqlDatabase(Link& link) {
+  constexpr int64_t kAzureSqlDatabase = 5;
+  return link.queryRow("SELECT CAST(SERVERPROPERTY('EngineEdition') AS int) AS edition").number("edition") ==
+         kAzureSqlDatabase;
+}
+
 }  // namespace
 
 int64_t versionOfToken(const std::string& token) {
@@ -83,7 +90,7 @@ TrackingState readTrackingState(Link& link, const Subject& subject, bool wasFoll
                                     quoteTable(subject.name), quoteName(row.text("user_name")))));
   }
   // Where the view exists, it has a result. Versions alone do not show a restore.
-  if (results.size() > 1 && forkIn(results, 1).empty()) {
+  if (results.size() > 1 && forkIn(results, 1).empty() && !isAzureSqlDatabase(link)) {
     throw Error(ErrorKind::Usage,
                 withFix(fmt::format("this login cannot see sys.database_recovery_status, so the stream of {} "
                                     "could miss a restore of its database",
