@@ -104,6 +104,10 @@ int adopt(DbtCommands& commands, const RefreshArguments& arguments) {
     throw Error(
         ErrorKind::Usage,
         fmt::format("no published model is called {}; `waybill dbt check` lists them", arguments.model));
+  if (arguments.rebuild && arguments.model.empty() && commands.arguments().workflow.empty() &&
+      (workflows.size() > 1 || workflows[0].models.size() > 1))
+    throw Error(ErrorKind::Usage,
+                "--rebuild replaces targets without comparing them; say which with --model or --workflow");
   return runOver(commands, workflows, {.command = RefreshView::Command::Adopt},
                  [&](Context& context, const Workflow& workflow) {
                    for (const refresh::Model& model : workflow.models)

@@ -65,7 +65,14 @@ struct Records {
   std::optional<Head> head;
   std::optional<Summary> summary;
   std::optional<Deletion> deletion;
-  bool dropsImages = false;  ///< Those of `attempt`.
+  bool dropsImages = false;       ///< Those of `attempt`.
+  bool voidsCheckpoints = false;  ///< Those of `head`, whose table may lack what their attempts wrote.
+};
+
+/// How far a model has come with one day.
+struct DayCheckpoint {
+  int64_t revision = 0;  ///< The latest that is complete.
+  bool stands = false;   ///< It has not been voided since.
 };
 
 /// Empty members select everything.
@@ -102,8 +109,7 @@ class RefreshStore {
   virtual std::vector<Attempt> attemptsOf(const Summary& summary,
                                           const std::vector<TableName>& relations) = 0;
   virtual std::vector<Attempt> attemptsWithImages(const TableName& relation) = 0;
-  /// The day's latest complete revision, or 0.
-  virtual int64_t revisionOf(const TableName& relation, const std::string& day) = 0;
+  virtual DayCheckpoint checkpoint(const TableName& relation, const std::string& day) = 0;
   /// The one last written first.
   virtual std::vector<Summary> summaries(const SummaryFilter& filter) = 0;
   virtual std::vector<Deletion> unfinishedDeletions(const TableName& relation) = 0;

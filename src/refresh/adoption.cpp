@@ -3,6 +3,8 @@
 #include "core/number_text.h"
 #include "core/random_key.h"
 #include "load/claims.h"
+#include "load/load_plan.h"
+#include "refresh/garbage.h"
 #include "refresh/open_attempt.h"
 #include "refresh/refresh.h"
 
@@ -34,11 +36,14 @@ class Adopter {
 
     establishBaseline();
     head.rows = head.baselineRows;
-    if (former) head.checkpoint = former->checkpoint;
+    const bool keepsDays = isSameModel && head.rows >= former->rows;
+    if (keepsDays) head.checkpoint = former->checkpoint;
     if (isSameModel && adoption_.action == Adoption::Action::Compared &&
-        former->generation.uuid == head.generation.uuid)
+        !context_.retried([&] { return tables_.generations()->divergence(former->generation); }))
       adoption_.action = Adoption::Action::Unchanged;
-    superseded ? tables_.claim.advance(*superseded, {.head = head}) : tables_.claim.commit({.head = head});
+    if (former && former->target != head.target) leaveTarget(former->target);
+    const Records records{.head = head, .voidsCheckpoints = !keepsDays};
+    superseded ? tables_.claim.advance(*superseded, records) : tables_.claim.commit(records);
     return adoption_;
   }
 
@@ -75,7 +80,10 @@ class Adopter {
     OpenAttempt attempt(tables_, former, *open);
     try {
       if (isSameModel) attempt.settle();
-      if (isSameModel && attempt.record().open) attempt.undo();
+      if (isSameModel && attempt.record().open) {
+        attempt.undo();
+        attempt.warnOfUndoing();
+      }
     } catch (const Blocked& refusal) {
       attempt.noteFailure(refusal);
     }
@@ -91,6 +99,36 @@ class Adopter {
     Claims(job, *journal, observer, context_.report().warnings).recover();
   }
 
+  /// gc knows only the head's target, so this is the last look at the generations of the former one.
+  void leaveTarget(const TableName& former) {
+    context_.tidy(
+        fmt::format("{}: the generations of {} are left to drop by hand", model_.id, former.describe()), [&] {
+          collect(context_, &tables_.claim, model_);
+          for (const RetainedGeneration& generation :
+               tables_.target().generations(former, tables_.cancellation)->retained()) {
+            context_.report().warnings.push_back(fmt::format(
+                "{}: {} is a generation of its former target {}; drop it by hand when you drop that",
+                model_.id, generation.table.describe(), former.describe()));
+          }
+        });
+  }
+
+  /// Otherwise each refresh would find this out, and only after its merge.
+  void checkPublishable() const {
+    LoadJob job = baselineLoad();
+    job.lockSource = job.requireEmptyTarget = false;
+    job.quietSource = true;
+    job.window = windowOfDay(model_.eventTime, "2000-01-01");
+    const std::unique_ptr<TableSource> source =
+        tables_.source().source(job.sourceOptions(), tables_.cancellation);
+    const std::unique_ptr<StagedSink> target = tables_.target().sink(job.sinkOptions(), tables_.cancellation);
+    Problems problems;
+    const std::optional<TargetTable> found = target->inspect();
+    admit(
+        job, *source, *target, [&] { return found; }, problems);
+    problems.throwIfAny();
+  }
+
   LoadJob baselineLoad() const {
     LoadJob job = model_.publication;
     job.runId = "dbt-baseline-" + randomKey();
@@ -104,15 +142,13 @@ class Adopter {
   void establishBaseline() {
     const std::optional<Generation> current = tables_.generations()->current();
     if (rebuild_ || !current) return load();
+    context_.retried([&] { checkPublishable(); });
     const Comparison comparison = tables_.compare(std::nullopt);
     if (!comparison.equal && comparison.digests[kTargetSide].rows == 0) return load();
     if (!comparison.equal) {
-      throw Blocked(
-          kBaselineDiffers,
-          fmt::format(
-              "the two tables differ: {}. `waybill compare` shows the rows. If SQL Server's table is right, "
-              "`waybill dbt adopt --rebuild` loads the target anew from it",
-              describeDifference(comparison)));
+      throw Blocked(kBaselineDiffers,
+                    fmt::format("the two tables differ: {}. `waybill compare` shows the rows. {}",
+                                describeDifference(comparison), tables_.rebuildAdvice()));
     }
     Head& head = adoption_.head;
     head.generation = *current;
@@ -125,7 +161,7 @@ class Adopter {
     const LoadJob job = baselineLoad();
     // Storing nothing still checks the fence.
     const LoadReport report = tables_.load(job, nullptr, [&] { tables_.claim.commit({}); });
-    if (report.failure) throwFailure(report);
+    if (report.failure) tables_.throwFailure(report);
     const Succession succession =
         context_.retried([&] { return tables_.generations()->successionOf(job.runId); });
     if (succession.outcome != Succession::Outcome::Published)

@@ -57,12 +57,14 @@ class DayRefresh {
     }
     note(fmt::format("restoring the before image of the failed attempt at {}", settled.day));
     attempt_->undo();
+    if (settled.day != summary_.day) attempt_->warnOfUndoing();
     return false;
   }
 
   void makeAttempt() {
     attempt_.reset();
-    const int64_t revision = context_.ask(&RefreshStore::revisionOf, tables_.relation(), summary_.day) + 1;
+    const int64_t revision =
+        context_.ask(&RefreshStore::checkpoint, tables_.relation(), summary_.day).revision + 1;
     attempt_.emplace(tables_, head_,
                      Attempt{.key = randomKey(),
                              .relation = tables_.relation(),
@@ -94,11 +96,9 @@ class DayRefresh {
         fmt::format("day {} was changed in SQL Server ({})", summary_.day, describeDifference(comparison)));
   }
 
-  [[noreturn]] static void refuseRelation(const std::string& change) {
-    throw Blocked(kRelationDiverged,
-                  change +
-                      ", as by `dbt run`, so the target has diverged from it. If the table is right, "
-                      "`waybill dbt adopt --rebuild` loads the target anew from it");
+  [[noreturn]] void refuseRelation(const std::string& change) const {
+    throw Blocked(kRelationDiverged, change + ", as by `dbt run`, so the target has diverged from it. " +
+                                         tables_.rebuildAdvice());
   }
 
   void note(const std::string& text) const {

@@ -13,9 +13,6 @@
 namespace waybill::refresh {
 namespace {
 
-constexpr std::string_view kSayRebuild =
-    "If SQL Server's table is right, `waybill dbt adopt --rebuild` loads the target anew from it";
-
 ModelDefinition definitionOf(const Model& model) {
   ModelDefinition definition{.database = model.database,
                              .relation = model.publication.sourceTable,
@@ -77,7 +74,7 @@ void ModelTables::checkTarget(const Head& head) const {
       context.retried([&] { return generations()->divergence(head.generation); });
   if (!change) return;
   throw Blocked(kTargetDiverged, fmt::format("target {} has diverged: someone {}. {}", head.target.describe(),
-                                             *change, kSayRebuild));
+                                             *change, rebuildAdvice()));
 }
 
 Comparison ModelTables::compare(const std::optional<std::string>& day) const {
@@ -104,11 +101,18 @@ LoadReport ModelTables::load(const LoadJob& job, std::function<void(const Digest
   return report;
 }
 
-void throwFailure(const LoadReport& report) {
+std::string ModelTables::rebuildAdvice() const {
+  return fmt::format(
+      "If SQL Server's table is right, `waybill dbt adopt --model {} --rebuild` loads the target anew from "
+      "it",
+      model.publication.name);
+}
+
+void ModelTables::throwFailure(const LoadReport& report) const {
   const LoadFailure& failure = report.failure.value();
   if (!report.brokenRule) throw Error(failure.kind, failure.message);
   if (report.brokenRule == BrokenRule::ShadowBudget) throw Blocked(kBudgetExceeded, failure.message);
-  throw Blocked(kTargetDiverged, fmt::format("{}. {}", failure.message, kSayRebuild));
+  throw Blocked(kTargetDiverged, fmt::format("{}. {}", failure.message, rebuildAdvice()));
 }
 
 std::string describeDifference(const Comparison& comparison) {

@@ -31,6 +31,10 @@ struct ModelTables {
   /// Runs a load into the target. `seal` and `beforeCommit` may be unset.
   LoadReport load(const LoadJob& job, std::function<void(const Digest&)> seal,
                   std::function<void()> beforeCommit) const;
+  /// Throws the failure of a load that has one.
+  [[noreturn]] void throwFailure(const LoadReport& report) const;
+  /// The sentence that tells how to get out of a divergence.
+  std::string rebuildAdvice() const;
 
   Context& context;
   Claim& claim;
@@ -38,9 +42,6 @@ struct ModelTables {
   const Cancellation& cancellation;
   const std::unique_ptr<ModelTable> table;
 };
-
-/// Throws the failure of a load that has one.
-[[noreturn]] void throwFailure(const LoadReport& report);
 
 /// Says in a few words how two tables differ.
 std::string describeDifference(const Comparison& comparison);

@@ -76,7 +76,7 @@ void OpenAttempt::publish(TimeBudget& budget) {
   const LoadReport report = tables_.load(
       loadJob(), [&](const Digest& digest) { seal(digest); }, beforeCommit);
   const bool mayHavePublished = attempt_.mayHavePublished() || report.targetState != TargetState::Unchanged;
-  if (!mayHavePublished || !completeIfPublished(report)) throwFailure(report);
+  if (!mayHavePublished || !completeIfPublished(report)) tables_.throwFailure(report);
 }
 
 Succession OpenAttempt::readSuccession() {
@@ -113,7 +113,7 @@ bool OpenAttempt::completeIfPublished(const std::optional<LoadReport>& report) {
   };
   const bool isOver = report && (!report->failure || report->failure->kind != ErrorKind::Transient);
   const LoadReport last = isOver ? *report : tables_.load(loadJob(), nullptr, refuse);
-  if (last.failure) throwFailure(last);
+  if (last.failure) tables_.throwFailure(last);
   complete(succession.next);
   return true;
 }
@@ -169,6 +169,12 @@ void OpenAttempt::undo() {
   undone.step += 2;
   if (!tables_.table->restore(tables_.claim.fence(), undone)) tables_.claim.throwLost();
   attempt_ = undone;
+}
+
+void OpenAttempt::warnOfUndoing() const {
+  context_.report().warnings.push_back(
+      fmt::format("{}: the unfinished refresh of {} was undone in SQL Server; refresh that day again",
+                  tables_.model.id, attempt_.day));
 }
 
 Attempt OpenAttempt::superseded() const {

@@ -26,6 +26,8 @@ class OpenAttempt {
   void settle();
   /// Follows `settle`. Puts the before image back, and closes the attempt.
   void undo();
+  /// Follows `undo`, unless the day is run again at once.
+  void warnOfUndoing() const;
   /// Closes the attempt as it is, because a new baseline takes its place.
   Attempt superseded() const;
 

@@ -29,8 +29,9 @@ DaySummary withAttempts(Context& context, const Workflow& workflow, const Summar
   for (const Model& model : workflow.models) {
     std::optional<Attempt>& latest = day.models.emplace_back(ModelDay{&model}).attempt;
     for (const Attempt& attempt : attempts) {
-      // A complete attempt is a run's last, whatever the server's clock has done.
-      const bool isOver = latest && latest->state == AttemptState::Complete;
+      // A complete attempt is its revision's last, whatever the server's clock has done.
+      const bool isOver =
+          latest && attempt.revision < latest->revision + (latest->state == AttemptState::Complete ? 1 : 0);
       if (!isOver && isSameTable(attempt.relation, model.publication.sourceTable)) latest = attempt;
     }
   }

@@ -12,8 +12,8 @@
 namespace waybill::refresh {
 namespace {
 
-bool isComplete(const ModelDay& day) {
-  return day.attempt && day.attempt->state == AttemptState::Complete;
+bool isIn(AttemptState state, const ModelDay& day) {
+  return day.attempt && day.attempt->state == state;
 }
 
 class WorkflowRun {
@@ -68,9 +68,35 @@ class WorkflowRun {
     return found.empty() ? std::nullopt : std::optional(found.front());
   }
 
+  std::vector<const Model*> modelsToRun(const DaySummary& day) {
+    // What made a model fail may have come through its parents, and have been corrected since.
+    const bool startsOver = order_.runId.empty() && std::ranges::any_of(day.models, [](const ModelDay& one) {
+                              return isIn(AttemptState::FailedPreCommit, one);
+                            });
+    std::vector<const Model*> models;
+    for (const ModelDay& one : day.models) {
+      if (startsOver || !isIn(AttemptState::Complete, one) ||
+          !context_.ask(&RefreshStore::checkpoint, one.model->publication.sourceTable, day.summary.day)
+               .stands) {
+        models.push_back(one.model);
+      } else {
+        context_.note()(fmt::format("{} {}: already complete in this run", one.model->id, day.summary.day));
+      }
+    }
+    return models;
+  }
+
+  void explainRetry(Failure& failure) const {
+    if (order_.runId.empty() || failure.kind != ErrorKind::Value ||
+        failure.model == workflow_.models.front().id)
+      return;
+    failure.message += ". If the rows come from a parent, run that again with a new --run-id";
+  }
+
   bool refreshModels(Summary summary) {
     DaySummary day = withAttempts(context_, workflow_, summary);
-    if (std::ranges::all_of(day.models, isComplete)) {
+    const std::vector<const Model*> models = modelsToRun(day);
+    if (models.empty()) {
       if (const std::optional<Summary> last = stored(summary);
           last && last->state == SummaryState::Complete) {
         day.summary = *last;
@@ -79,11 +105,14 @@ class WorkflowRun {
       }
     }
     claim_.commit({.summary = summary});
-    const bool done = std::ranges::all_of(day.models, [&](const ModelDay& model) {
-      return isComplete(model) || refreshModel(*model.model, summary);
-    });
+    const bool done =
+        std::ranges::all_of(models, [&](const Model* model) { return refreshModel(*model, summary); });
     summary.state = done ? SummaryState::Complete : SummaryState::Failed;
-    if (!done) summary.error = report_.failures.back().model + ": " + report_.failures.back().message;
+    if (!done) {
+      Failure& failure = report_.failures.back();
+      explainRetry(failure);
+      summary.error = failure.model + ": " + failure.message;
+    }
     const auto finish = [&] {
       claim_.commit({.summary = summary});
       report_.summaries.push_back(withAttempts(context_, workflow_, stored(summary).value()));

@@ -33,7 +33,7 @@ constexpr auto kTables = std::to_array<std::pair<std::string_view, std::string_v
      "nvarchar(max) NULL, "
      "PRIMARY KEY (relation_key, event_day, attempt_key)"},
     {"dbt_checkpoints",
-     "{}, event_day nvarchar(10) NOT NULL, revision bigint NOT NULL, attempt_key nvarchar(32) NOT NULL, "
+     "{}, event_day nvarchar(10) NOT NULL, revision bigint NOT NULL, attempt_key nvarchar(32) NULL, "
      "PRIMARY KEY (relation_key, event_day)"},
     {"dbt_deletions",
      "{}, id nvarchar(36) NOT NULL, kind nvarchar(20) NOT NULL, is_done bigint NOT NULL, PRIMARY KEY "
@@ -244,6 +244,13 @@ std::string storingSql(const Records& records, Parameters& parameters) {
   add(records.deletion);
   if (records.attempt && records.head && records.attempt->state == AttemptState::Complete)
     appendItem(sql, checkpointSql(*records.attempt, parameters), "; ");
+  if (records.voidsCheckpoints) {
+    parameters.push_back(text(relationKey(records.head.value().relation)));
+    appendItem(sql,
+               fmt::format("UPDATE waybill.dbt_checkpoints SET attempt_key = NULL WHERE relation_key = @p{}",
+                           parameters.size()),
+               "; ");
+  }
   if (!records.dropsImages) return sql;
   for (const Image image : {Image::Before, Image::After})
     appendItem(sql, "DROP TABLE IF EXISTS " + quoteTable(imageTable(records.attempt.value().key, image)),

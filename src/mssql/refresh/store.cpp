@@ -77,11 +77,12 @@ class Store : public RefreshStore {
                   {text(relationKey(relation))});
   }
 
-  int64_t revisionOf(const TableName& relation, const std::string& day) override {
+  DayCheckpoint checkpoint(const TableName& relation, const std::string& day) override {
     const std::vector<TextRow> rows =
-        query("SELECT revision FROM waybill.dbt_checkpoints WHERE relation_key = @p1 AND event_day = @p2",
+        query("SELECT * FROM waybill.dbt_checkpoints WHERE relation_key = @p1 AND event_day = @p2",
               {text(relationKey(relation)), text(day)});
-    return rows.empty() ? 0 : rows[0].number("revision");
+    if (rows.empty()) return {};
+    return {rows[0].number("revision"), !rows[0].isNull("attempt_key")};
   }
 
   std::vector<Summary> summaries(const SummaryFilter& filter) override {

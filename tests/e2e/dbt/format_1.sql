@@ -29,7 +29,7 @@ CREATE TABLE waybill.dbt_checkpoints (
   format_version bigint NOT NULL, created_at datetime2(6) NOT NULL, updated_at datetime2(6) NOT NULL,
   relation_key nvarchar(32) NOT NULL, relation_schema nvarchar(128) NOT NULL,
   relation_table nvarchar(128) NOT NULL,
-  event_day nvarchar(10) NOT NULL, revision bigint NOT NULL, attempt_key nvarchar(32) NOT NULL,
+  event_day nvarchar(10) NOT NULL, revision bigint NOT NULL, attempt_key nvarchar(32) NULL,
   PRIMARY KEY (relation_key, event_day))
 
 CREATE TABLE waybill.dbt_summaries (

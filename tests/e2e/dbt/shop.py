@@ -5,10 +5,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from tests.e2e.support.dbt import Model, write_project
-
 from tests.e2e.recovery.targets import carries
 from tests.e2e.support.clickhouse import ClickHouse
+from tests.e2e.support.dbt import Model, write_project
 from tests.e2e.support.proxy import FaultProxy, Request
 from tests.e2e.support.sql_server import SqlServer
 from tests.e2e.support.waybill import Argument, Running, Waybill

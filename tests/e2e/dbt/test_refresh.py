@@ -3,9 +3,8 @@
 from dataclasses import replace
 from datetime import datetime
 
-from tests.e2e.support.dbt import Model
-
 from tests.e2e.dbt.shop import DAILY, DAY_1, DAY_2, DAY_3, ORDERS, SALES, Shop
+from tests.e2e.support.dbt import Model
 
 
 def test_a_range_of_a_workflow_and_its_summaries(shop: Shop) -> None:
