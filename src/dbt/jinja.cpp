@@ -72,8 +72,8 @@ bool implements(const Macro& macro, const std::string& name) {
 }
 
 /// Those of `listed` that are called, and for a name that dbt does not list, every macro of that name.
-std::vector<std::string> macrosBehind(const std::set<std::string>& calls, const std::vector<std::string>& listed,
-                                      const Graph& graph) {
+std::vector<std::string> macrosBehind(const std::set<std::string>& calls,
+                                      const std::vector<std::string>& listed, const Graph& graph) {
   std::vector<std::string> ids;
   for (const std::string& name : calls) {
     const size_t before = ids.size();
@@ -124,7 +124,8 @@ std::vector<JinjaUse> findUses(const manifest::Words& names, std::string_view co
                                const std::vector<std::string>& macros, const Graph& graph) {
   std::vector<JinjaUse> uses;
   std::vector<std::string> pending;
-  const auto search = [&](std::string_view text, const std::vector<std::string>& listed, const std::string& id) {
+  const auto search = [&](std::string_view text, const std::vector<std::string>& listed,
+                          const std::string& id) {
     const JinjaNames found = jinjaNamesOf(text);
     for (const std::string_view wanted : names) {
       const std::string name(wanted);

@@ -21,8 +21,8 @@ Endpoint readSide(const Field& side, const Field& quiet, Database kind, bool con
                             (!side["url"].given() || side["url"].text().find("${") != std::string::npos);
   Endpoint endpoint = manifest::readEndpoint(hasVariables && !connects ? quiet : side, kind, environment);
   if (endpoint.kind != kind) {
-    side.complain(fmt::format("must be {}, not {}", manifest::productName(kind),
-                              manifest::productName(endpoint.kind)));
+    side.complain(
+        fmt::format("must be {}, not {}", manifest::productName(kind), manifest::productName(endpoint.kind)));
   }
   return endpoint;
 }
@@ -54,7 +54,8 @@ Profile readProfile(const Field& root, const Field& quiet, bool connects,
   profile.targetServer = serverOf(root["sink"], job.target);
 
   const Field budgets = root["budgets"];
-  profile.budgets = {budgets["rows"].count(), budgets["shadow_bytes"].size(), budgets["time"].durationWithUnit()};
+  profile.budgets = {budgets["rows"].count(), budgets["shadow_bytes"].size(),
+                     budgets["time"].durationWithUnit()};
   refresh::Retention& kept = profile.retention;
   kept.generations = root["retention"]["generations"].durationWithUnit().value_or(kept.generations);
   kept.images = root["retention"]["images"].durationWithUnit().value_or(kept.images);
@@ -84,7 +85,8 @@ ProfileFile readProfileFile(const std::string& path, const std::set<std::string>
     const Field quiet = Field(document, dropped)["profiles"];
     for (const Field& root : Field(document, report)["profiles"].children()) {
       const std::string name = root.key();
-      Profile& profile = file.profiles[name] = readProfile(root, quiet[name], connected.contains(name), environment);
+      Profile& profile = file.profiles[name] =
+          readProfile(root, quiet[name], connected.contains(name), environment);
       if (const auto* defaults = document.find("profiles")->find(name)->find("column_defaults"))
         profile.columnDefaults = *defaults;
     }

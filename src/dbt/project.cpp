@@ -42,8 +42,9 @@ class Reviewer {
   /// Without an environment, no connection has to resolve.
   Review run(bool allowEmpty, const manifest::Environment& environment = nullptr) {
     const bool readable = readManifest();
-    const ProfileFile profiles = readProfileFile(
-        review_.profiles, environment ? profilesInUse() : std::set<std::string>(), environment ? environment : noVariable);
+    const ProfileFile profiles =
+        readProfileFile(review_.profiles, environment ? profilesInUse() : std::set<std::string>(),
+                        environment ? environment : noVariable);
     for (const auto& [id, node] : graph_.nodes) {
       review_.modelCount += node.kind == "model" ? 1 : 0;
       if (node.publish || node.answersTo(selector_)) review_.models.push_back(reviewOf(node, profiles));
@@ -67,27 +68,33 @@ class Reviewer {
       graph_ = readGraph(review_.manifest, selector_);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::Usage) throw;
-      review_.problems.push_back({"manifest", error.what(), "use the manifest.json that `dbt compile` writes"});
+      review_.problems.push_back(
+          {"manifest", error.what(), "use the manifest.json that `dbt compile` writes"});
       return false;
     }
     review_.dbtVersion = graph_.dbtVersion;
     checkOrigin();
-    if (graph_.hasRunHooks) review_.notes.emplace_back("waybill does not run on-run-start and on-run-end hooks.");
+    if (graph_.hasRunHooks)
+      review_.notes.emplace_back("waybill does not run on-run-start and on-run-end hooks.");
     return true;
   }
 
   void checkOrigin() {
     const size_t version = graph_.schemaVersion.rfind("/v");
-    if (version != std::string::npos && std::strtol(&graph_.schemaVersion[version + 2], nullptr, 10) < kOldestSchema) {
-      review_.problems.push_back({"manifest", fmt::format("the manifest is from dbt {}, which has no contracts", graph_.dbtVersion),
-                                  "compile with dbt 1.5 or later"});
+    if (version != std::string::npos &&
+        std::strtol(&graph_.schemaVersion[version + 2], nullptr, 10) < kOldestSchema) {
+      review_.problems.push_back(
+          {"manifest", fmt::format("the manifest is from dbt {}, which has no contracts", graph_.dbtVersion),
+           "compile with dbt 1.5 or later"});
     }
     if (graph_.adapter != "sqlserver") {
-      review_.problems.push_back({"adapter", "the manifest was compiled for the adapter " + manifest::show(graph_.adapter),
-                                  "compile with dbt-sqlserver, by a dbt target of `type: sqlserver`"});
+      review_.problems.push_back(
+          {"adapter", "the manifest was compiled for the adapter " + manifest::show(graph_.adapter),
+           "compile with dbt-sqlserver, by a dbt target of `type: sqlserver`"});
     }
     if (!arguments_.manifest.empty()) return;
-    if (auto stale = findNewerFile(arguments_.folder, review_.manifest, graph_)) review_.problems.push_back(*stale);
+    if (auto stale = findNewerFile(arguments_.folder, review_.manifest, graph_))
+      review_.problems.push_back(*stale);
   }
 
   bool isChosen(const std::string& workflow) const {
@@ -104,9 +111,11 @@ class Reviewer {
   }
 
   ModelReview reviewOf(const Node& node, const ProfileFile& profiles) const {
-    ModelReview review{.model = {.id = node.id, .database = node.database}, .file = node.file, .parents = node.parents};
+    ModelReview review{
+        .model = {.id = node.id, .database = node.database}, .file = node.file, .parents = node.parents};
     if (node.kind != "model") {
-      review.problems.push_back({"not_sql", fmt::format("it is a {}, and only models are refreshed", node.kind),
+      review.problems.push_back({"not_sql",
+                                 fmt::format("it is a {}, and only models are refreshed", node.kind),
                                  "publish a model that selects from it"});
       return review;
     }
@@ -127,26 +136,33 @@ class Reviewer {
       if (!model.workflow.empty()) names.insert(model.workflow);
     }
     // A model whose workflow cannot be read may belong to this one.
-    std::erase_if(review_.models, [&](const auto& model) { return !model.workflow.empty() && !isChosen(model.workflow); });
+    std::erase_if(review_.models,
+                  [&](const auto& model) { return !model.workflow.empty() && !isChosen(model.workflow); });
     if (!names.empty() && !arguments_.workflow.empty() && !names.contains(arguments_.workflow)) {
-      review_.problems.push_back({"workflow", "no model is in the workflow " + manifest::show(arguments_.workflow),
+      review_.problems.push_back({"workflow",
+                                  "no model is in the workflow " + manifest::show(arguments_.workflow),
                                   "use " + manifest::listAlternatives({names.begin(), names.end()})});
     } else if (review_.models.empty() && !allowEmpty) {
       review_.problems.push_back(
-          {"no_models", fmt::format("no model opts in, of {} in the manifest", formatCount(review_.modelCount)),
-           "`waybill dbt explain MODEL` says what a model needs, and `check --allow-empty` accepts having none"});
+          {"no_models",
+           fmt::format("no model opts in, of {} in the manifest", formatCount(review_.modelCount)),
+           "`waybill dbt explain MODEL` says what a model needs, and `check --allow-empty` accepts having "
+           "none"});
     }
   }
 
   void keepModel() {
-    std::erase_if(review_.models, [&](const auto& one) { return !graph_.nodes.at(one.model.id).answersTo(selector_); });
+    std::erase_if(review_.models,
+                  [&](const auto& one) { return !graph_.nodes.at(one.model.id).answersTo(selector_); });
     if (review_.models.size() == 1) return;
     Finding finding{"model", "there is no model " + manifest::show(selector_)};
     manifest::Words names;
     if (!review_.models.empty()) {
       for (const ModelReview& one : review_.models) names.push_back(one.model.id);
-      finding = {"model", manifest::show(selector_) + " is ambiguous", "use " + manifest::listAlternatives(names)};
-    } else if (std::ranges::any_of(graph_.disabled, [&](const Node& node) { return node.answersTo(selector_); })) {
+      finding = {"model", manifest::show(selector_) + " is ambiguous",
+                 "use " + manifest::listAlternatives(names)};
+    } else if (std::ranges::any_of(graph_.disabled,
+                                   [&](const Node& node) { return node.answersTo(selector_); })) {
       finding = {"model", manifest::show(selector_) + " is disabled in dbt", "remove its `enabled: false`"};
     } else {
       for (const auto& [id, node] : graph_.nodes) names.push_back(node.name);
@@ -164,8 +180,8 @@ class Reviewer {
 };
 
 bool isAboutCode(const Finding& finding) {
-  return manifest::contains({"stale", "not_compiled", "query", "this", "is_incremental", "hook", "merge_setting"},
-                            finding.code);
+  return manifest::contains(
+      {"stale", "not_compiled", "query", "this", "is_incremental", "hook", "merge_setting"}, finding.code);
 }
 
 }  // namespace

@@ -42,10 +42,11 @@ Key profiles() {
       {{.name = "event_times", .kind = Kind::Choice, .choices = {"utc"}},
        narrowed(source, "type url connection_id connection_type host user username password",
                 {narrowed(member(source, "options"), "native_transfer")}),
-       narrowed(member(load, "sink"),
-                "type url connection_id connection_type host user username password exclusive_writer",
-                {section("table", {{.name = "schema"},
-                                   refused("name", "a model names its table, under meta.dpone.publish.target")})}),
+       narrowed(
+           member(load, "sink"),
+           "type url connection_id connection_type host user username password exclusive_writer",
+           {section("table", {{.name = "schema"},
+                              refused("name", "a model names its table, under meta.dpone.publish.target")})}),
        section("budgets", {{.name = "rows", .kind = Kind::Count, .least = 1},
                            {.name = "shadow_bytes", .kind = Kind::Size, .least = 1},
                            duration("time", 1)}),
@@ -58,22 +59,23 @@ Key profiles() {
 Key publish() {
   const Key& load = manifest::manifestSchema();
   const Key& sink = member(load, "sink");
-  return section("", {{.name = "enabled", .kind = Kind::Flag},
-                      {.name = "profile"},
-                      {.name = "workflow"},
-                      section("target", {{.name = "schema"}, {.name = "table"}}),
-                      section("physical_design", {member(sink, "order_by"), member(sink, "partition_by")}),
-                      narrowed(member(load, "columns"), "type as rounding offsets",
-                               {refused("rename", "rename it in the model"),
-                                refused("exclude", "leave it out of the model")}),
-                      refused("event_time", "remove it: the event time is the one date or time in unique_key"),
-                      refused("strategy", "remove it: a day is always upserted by the model's unique_key"),
-                      refused("execution", "set limits in the profile file"),
-                      refused("quality", "remove it: every refresh is verified by content"),
-                      {.name = "lineage",
-                       .kind = Kind::Refused,
-                       .choices = {"false"},
-                       .advice = "waybill adds no columns to a table"}});
+  return section("",
+                 {{.name = "enabled", .kind = Kind::Flag},
+                  {.name = "profile"},
+                  {.name = "workflow"},
+                  section("target", {{.name = "schema"}, {.name = "table"}}),
+                  section("physical_design", {member(sink, "order_by"), member(sink, "partition_by")}),
+                  narrowed(member(load, "columns"), "type as rounding offsets",
+                           {refused("rename", "rename it in the model"),
+                            refused("exclude", "leave it out of the model")}),
+                  refused("event_time", "remove it: the event time is the one date or time in unique_key"),
+                  refused("strategy", "remove it: a day is always upserted by the model's unique_key"),
+                  refused("execution", "set limits in the profile file"),
+                  refused("quality", "remove it: every refresh is verified by content"),
+                  {.name = "lineage",
+                   .kind = Kind::Refused,
+                   .choices = {"false"},
+                   .advice = "waybill adds no columns to a table"}});
 }
 
 }  // namespace

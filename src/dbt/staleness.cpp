@@ -23,7 +23,8 @@ std::vector<fs::path> filesOf(const fs::path& project, const Graph& graph) {
   std::set<fs::path> folders{"macros"};
   for (const auto& [id, node] : graph.nodes) {
     const fs::path file = node.file;
-    if (node.package == graph.project && file.is_relative() && file.has_parent_path() && *file.begin() != "..")
+    if (node.package == graph.project && file.is_relative() && file.has_parent_path() &&
+        *file.begin() != "..")
       folders.insert(*file.begin());
   }
   std::vector<fs::path> files{project / "dbt_project.yml"};
@@ -44,9 +45,11 @@ std::optional<Finding> findChangedCode(const fs::path& project, const Graph& gra
   std::error_code error;
   if (node.package != graph.project || !fs::is_regular_file(project / node.file, error)) return std::nullopt;
   std::ifstream file(project / node.file, std::ios::binary);
-  if (!file || comparable({std::istreambuf_iterator<char>(file), {}}) == comparable(at(node.entry, {"raw_code"}).text))
+  if (!file ||
+      comparable({std::istreambuf_iterator<char>(file), {}}) == comparable(at(node.entry, {"raw_code"}).text))
     return std::nullopt;
-  return Finding{"stale", fmt::format("the manifest is stale: {} has changed since", node.file), "run `dbt compile`"};
+  return Finding{"stale", fmt::format("the manifest is stale: {} has changed since", node.file),
+                 "run `dbt compile`"};
 }
 
 std::optional<Finding> findNewerFile(const fs::path& project, const fs::path& manifest, const Graph& graph) {
@@ -55,7 +58,8 @@ std::optional<Finding> findNewerFile(const fs::path& project, const fs::path& ma
   if (error) return std::nullopt;
   for (const fs::path& file : filesOf(project, graph)) {
     if (fs::last_write_time(file, error) <= written + kCopyTime || error) continue;
-    return Finding{"stale", fmt::format("the manifest is stale: {} is newer", file.lexically_normal().string()),
+    return Finding{"stale",
+                   fmt::format("the manifest is stale: {} is newer", file.lexically_normal().string()),
                    "run `dbt compile`; or, if the files were only copied, name the manifest with --manifest"};
   }
   return std::nullopt;

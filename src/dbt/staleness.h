@@ -11,11 +11,12 @@
 namespace waybill::dbt {
 
 /// Compares the model's file with the code that the manifest has for it.
-std::optional<Finding> findChangedCode(const std::filesystem::path& project, const Graph& graph, const Node& node);
+std::optional<Finding> findChangedCode(const std::filesystem::path& project, const Graph& graph,
+                                       const Node& node);
 
 /// Looks for a file that is newer than the manifest: dbt_project.yml, or SQL or YAML in the folders of the
 /// project's own models and macros.
-std::optional<Finding> findNewerFile(const std::filesystem::path& project, const std::filesystem::path& manifest,
-                                     const Graph& graph);
+std::optional<Finding> findNewerFile(const std::filesystem::path& project,
+                                     const std::filesystem::path& manifest, const Graph& graph);
 
 }  // namespace waybill::dbt
