@@ -1,16 +1,43 @@
 #include "clickhouse/data_type.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
 
 #include "clickhouse/sql.h"
 #include "core/calendar.h"
+#include "core/error.h"
+#include "core/unicode.h"
 
 namespace waybill::clickhouse {
 namespace {
 
 constexpr int64_t kLongestTime = 999 * 3600 + 59 * 60 + 59;
+constexpr int kDigitsOf256Bits = 76;
+constexpr int kLongestFixedString = 0xFFFFFF;
+constexpr size_t kMaxNameBytes = size_t{4} << 20;
+constexpr int kMaxNesting = 64;
+
+/// Each level of a name is read again for the levels inside it, and some readers recurse.
+void checkLimits(std::string_view name) {
+  const auto refuse = [&](std::string_view excess) {
+    throw Error(
+        ErrorKind::Failed,
+        fmt::format("the type {} {}; use a simpler one, or cast the column to String in `source.query`",
+                    quoteForMessage(name), excess));
+  };
+  if (name.size() > kMaxNameBytes) refuse("has a name of more than 4 MiB");
+  int depth = 0;
+  for (size_t at = 0; at < name.size(); at += quotedLength(name.substr(at))) {
+    // The server quotes names that have one. Outside quotes it starts a search for the same tag.
+    if (name[at] == '$') refuse("has a $ outside quotes");
+    if (name[at] == ')') depth = std::max(depth - 1, 0);
+    if (name[at] == '(' && ++depth > kMaxNesting)
+      refuse(fmt::format("is nested more than {} deep", kMaxNesting));
+  }
+}
 
 int leadingNumber(std::string_view text) {
   int number = -1;
@@ -45,7 +72,7 @@ std::optional<DataType> parseDecimalType(const TypeCall& call) {
   if (call.arguments.size() != 2) return std::nullopt;
   const int precision = leadingNumber(call.arguments[0]);
   const int scale = leadingNumber(call.arguments[1]);
-  if (precision < 1 || scale < 0 || scale > precision) return std::nullopt;
+  if (precision < 1 || precision > kDigitsOf256Bits || scale < 0 || scale > precision) return std::nullopt;
   if (precision > kMaxInt128Digits) return asDigits(precision, scale);
   return fixed(ColumnType::decimal(precision, scale), NativeLayout::Signed,
                precision <= 9    ? 4
@@ -79,7 +106,7 @@ std::optional<DataType> parseBare(const TypeCall& call) {
   const std::string_view name = call.name;
   const int number = call.arguments.empty() ? -1 : leadingNumber(call.arguments[0]);
   if (name == "String") return DataType{ColumnType::of(Kind::Text)};
-  if (name == "FixedString" && number > 0) {
+  if (name == "FixedString" && number > 0 && number <= kLongestFixedString) {
     const ColumnType type{.kind = Kind::Text, .maxBytes = static_cast<uint32_t>(number), .zeroPadded = true};
     return fixed(type, NativeLayout::FixedString, number);
   }
@@ -121,6 +148,7 @@ TypeCall::TypeCall(std::string_view text) : name(text.substr(0, text.find('(')))
 }
 
 std::optional<DataType> parseDataType(std::string_view name) {
+  checkLimits(name);
   TypeCall call(name);
   bool lowCardinality = false;
   bool nullable = false;

@@ -15,6 +15,8 @@ namespace {
 
 using Shape = YamlNode::Shape;
 
+constexpr size_t kMaxEntryBytes = size_t{64} << 20;
+
 [[noreturn]] void refuse(const std::string& path, std::string_view complaint) {
   throw Error(ErrorKind::Usage, fmt::format("{} {}", path, complaint));
 }
@@ -85,8 +87,12 @@ class EntryReader final : public nlohmann::json::json_sax_t {
   }
 
   void add(YamlNode node) {
+    entryBytes_ += sizeof(YamlNode) + node.key.size() + node.text.size();
+    if (entryBytes_ > kMaxEntryBytes)
+      refuse(path_, fmt::format("has an entry that takes more than {}", formatBytes(kMaxEntryBytes)));
     if (!open_.empty()) return open_.back().children.push_back(std::move(node));
     keeps_ = false;
+    entryBytes_ = 0;
     take_(section_, std::move(node));
   }
 
@@ -95,6 +101,7 @@ class EntryReader final : public nlohmann::json::json_sax_t {
   const EntryFilter& filter_;
   const Take& take_;
   size_t depth_ = 0;
+  size_t entryBytes_ = 0;
   bool keeps_ = false;  ///< The value that is being read.
   std::string section_;
   std::string key_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "core/error.h"
@@ -21,6 +22,7 @@ using Shape = YamlNode::Shape;
 
 constexpr std::array<std::string_view, 2> kSharedKeys = {"memory_limit", "resume_max_age"};
 constexpr size_t kSelectorsShown = 12;
+constexpr size_t kMaxWorkOfAllTables = size_t{512} << 20;
 
 /// Maps are merged key by key, and anything else is replaced. Repeated keys stay, to be reported.
 void merge(YamlNode& base, const YamlNode* over) {
@@ -29,11 +31,11 @@ void merge(YamlNode& base, const YamlNode* over) {
     base = *over;
     return;
   }
-  std::set<std::string_view> merged;
+  std::map<std::string, size_t> unmerged;
+  for (const YamlNode& old : base.children) unmerged.emplace(old.key, &old - base.children.data());
   for (const YamlNode& child : over->children) {
-    const auto old = std::ranges::find(base.children, child.key, &YamlNode::key);
-    if (merged.insert(child.key).second && old != base.children.end()) {
-      merge(*old, &child);
+    if (const auto old = unmerged.extract(child.key)) {
+      merge(base.children[old.mapped()], &child);
     } else {
       base.children.push_back(child);
     }
@@ -110,6 +112,22 @@ Batch::Batch(YamlNode& document, std::string path, const Environment& environmen
   put(builtIns_, "manifest_dir", textNode(file.has_parent_path() ? file.parent_path().string() : ".", 0));
   put(builtIns_, "manifest_name", textNode(file.filename().string(), 0));
   put(builtIns_, "manifest_stem", textNode(file.stem().string(), 0));
+  checkSize();
+}
+
+/// What all tables share is filled in for each, so a small file can stand for hours of work.
+void Batch::checkSize() const {
+  size_t work = 0;
+  for (size_t table = 0; table < entries_.size(); ++table) {
+    Report ignored(path_);
+    manifestOf(table, ignored, work);
+    if (work <= kMaxWorkOfAllTables) continue;
+    throw Error(
+        ErrorKind::Usage,
+        fmt::format("{}:{}: with defaults and templates filled in, the tables up to here exceed 512 MiB; "
+                    "split the batch into several files",
+                    path_, entries_[table].table->line));
+  }
 }
 
 std::string Batch::selectorOf(size_t table) const {
@@ -152,7 +170,7 @@ Batch::Selection Batch::select(const std::string& selectors) const {
   return {{chosen.begin(), chosen.end()}, isOneName && chosen.size() == 1};
 }
 
-YamlNode Batch::variablesOf(const Entry& entry, Report& report) const {
+YamlNode Batch::variablesOf(const Entry& entry, Report& report, size_t& work) const {
   YamlNode variables = builtIns_;
   for (const YamlNode* level : {&document_, entry.schema, entry.table}) {
     const YamlNode* own = section(*level, "vars");
@@ -163,7 +181,7 @@ YamlNode Batch::variablesOf(const Entry& entry, Report& report) const {
     }
     merge(variables, own);
     // As in dpone, a variable keeps the values of the level that defines it.
-    variables = fillKnownTemplates(variables, report);
+    variables = fillKnownTemplates(variables, report, work);
   }
   put(variables, "src_schema", textNode(entry.schema->key, entry.schema->line));
   put(variables, "src_table", textNode(entry.tableName(), entry.table->line));
@@ -193,9 +211,14 @@ YamlNode Batch::settingsOf(const Entry& entry, Report& report) const {
 }
 
 YamlNode Batch::manifestOf(size_t table, Report& report) const {
+  size_t work = 0;
+  return manifestOf(table, report, work);
+}
+
+YamlNode Batch::manifestOf(size_t table, Report& report, size_t& work) const {
   const Entry& entry = entries_.at(table);
   const int line = entry.table->line;
-  const YamlNode variables = variablesOf(entry, report);
+  const YamlNode variables = variablesOf(entry, report, work);
   YamlNode manifest = settingsOf(entry, report);
   YamlNode naming{.shape = Shape::Map};
   for (const YamlNode* level : {&document_, entry.schema, entry.table})
@@ -215,7 +238,7 @@ YamlNode Batch::manifestOf(size_t table, Report& report) const {
   const YamlNode selector = textNode(selectorOf(table), line);
   putIfMissing(manifest, "name", naming.find("process_name"));
   putIfMissing(manifest, "name", &selector);
-  return fillTemplates(manifest, variables, report);
+  return fillTemplates(manifest, variables, report, work);
 }
 
 }  // namespace waybill::manifest

@@ -19,7 +19,8 @@ class Batch {
     bool single = false;  ///< One table was asked for by name.
   };
 
-  /// Throws ErrorKind::Usage if the frame around the tables is wrong. `document` must outlive it.
+  /// Throws ErrorKind::Usage if the frame around the tables is wrong, or they are too large. `document` must
+  /// outlive it.
   Batch(YamlNode& document, std::string path, const Environment& environment);
 
   const std::string& name() const { return name_; }
@@ -38,7 +39,10 @@ class Batch {
     const std::string& tableName() const;
   };
 
-  YamlNode variablesOf(const Entry& entry, Report& report) const;
+  void checkSize() const;
+  /// These add to `work` as `fillTemplates` does.
+  YamlNode manifestOf(size_t table, Report& report, size_t& work) const;
+  YamlNode variablesOf(const Entry& entry, Report& report, size_t& work) const;
   YamlNode settingsOf(const Entry& entry, Report& report) const;
 
   const YamlNode& document_;

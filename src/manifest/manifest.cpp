@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "core/number_text.h"
 #include "manifest/backfill.h"
 #include "manifest/batch.h"
 #include "manifest/schema.h"
@@ -13,6 +14,8 @@
 
 namespace waybill::manifest {
 namespace {
+
+constexpr size_t kMostLoads = 1'000'000;
 
 /// A manifest and the command that reads it, from which any of its jobs can be made. Thread-safe.
 class Jobs {
@@ -42,11 +45,18 @@ class Jobs {
                        invocation_.selector, times);
   }
 
-  /// Reports what is wrong with the table's job, for any window.
-  LoadJob check(size_t table, Report& report) const {
+  /// Reports what is wrong with the table's job, for any window. Adds its windows to `loads`.
+  LoadJob check(size_t table, Report& report, size_t& loads) const {
     LoadJob job = read(table, whole(), report);
     if (!backfill_ || !job.window || !report.empty()) return job;
     const std::vector<sets::Interval> windows = windowsOf(*backfill_, job.timeZone);
+    if (loads += windows.size(); loads > kMostLoads) {
+      throw Error(
+          ErrorKind::Usage,
+          fmt::format("--step makes more than {} windows in all tables together; use a longer step, or "
+                      "choose fewer tables with --selector",
+                      formatCount(kMostLoads)));
+    }
     for (const sets::Interval& window : {windows.front(), windows.back()})
       read(table, invocationFor(window, job.timeZone, invocation_), report);
     return job;
@@ -105,8 +115,9 @@ sets::LoadSet readManifest(const std::string& path, const Invocation& invocation
   Report report(path);
   bool hasWindow = false;
   bool isMixed = false;
+  size_t loads = 0;
   for (const size_t table : selection.tables) {
-    const LoadJob job = jobs->check(table, report);
+    const LoadJob job = jobs->check(table, report, loads);
     const std::optional<sets::StreamOptions> stream = jobs->streamOf(table, report);
     if (set.tables.empty()) set.stream = stream;
     isMixed = isMixed || stream != set.stream;

@@ -15,8 +15,10 @@ namespace {
 using Shape = YamlNode::Shape;
 
 constexpr size_t kMaxNesting = 8;
+constexpr size_t kMaxDepth = 64;
 /// Bytes of text, and a few more for each value, so that templates cannot multiply without bound.
 constexpr size_t kMaxWork = size_t{8} << 20;
+constexpr size_t kWorkOfRefusal = 2048;
 
 /// Takes the text up to the next `separator` outside quotes and parentheses.
 std::string_view takeUntil(std::string_view& rest, char separator) {
@@ -32,22 +34,34 @@ std::string_view takeUntil(std::string_view& rest, char separator) {
 
 class Filler {
  public:
-  Filler(const YamlNode& variables, const YamlNode* manifest, Report& report)
-      : variables_(variables), manifest_(manifest), report_(report) {}
+  Filler(const YamlNode& variables, const YamlNode* manifest, Report& report, size_t& work)
+      : variables_(variables),
+        manifest_(manifest),
+        report_(report),
+        work_(work),
+        workLimit_(work + kMaxWork) {}
 
-  YamlNode fill(const YamlNode& node) {
+  YamlNode fill(const YamlNode& node, size_t depth = 0) {
     YamlNode filled{.shape = node.shape,
                     .line = node.line,
                     .key = node.key,
                     .spelledOut = node.spelledOut,
                     .reported = node.reported};
-    for (const YamlNode& child : node.children) filled.children.push_back(fill(child));
+    if (nesting_ == 0 && work_ > workLimit_) {
+      filled.reported = true;
+      return filled;
+    }
     try {
-      charge(sizeof(YamlNode) + node.text.size());
+      charge(sizeof(YamlNode) + node.key.size() + node.text.size());
+      if (depth > kMaxDepth)
+        refuse(fmt::format("with its templates filled in, values are nested more than {} deep", kMaxDepth));
+      for (const YamlNode& child : node.children) filled.children.push_back(fill(child, depth + 1));
+      depth_ = depth;
       if (node.shape == Shape::Text) fillText(node.text, filled);
     } catch (const Error& error) {
       if (nesting_ > 0) throw;
       report_.add(node.line, error.what());
+      work_ += kWorkOfRefusal;
       filled.reported = true;
     }
     return filled;
@@ -58,7 +72,7 @@ class Filler {
 
   void charge(size_t work) {
     work_ += work;
-    if (work_ > kMaxWork) refuse("with its templates filled in, a table's manifest exceeds 8 MiB");
+    if (work_ > workLimit_) refuse("with its templates filled in, a table's manifest exceeds 8 MiB");
   }
 
   void fillText(std::string_view text, YamlNode& filled) {
@@ -118,6 +132,11 @@ class Filler {
     return value->text;
   }
 
+  const YamlNode* find(const YamlNode& map, std::string_view key) {
+    charge(map.children.size());
+    return map.find(key);
+  }
+
   std::optional<YamlNode> valueOf(std::string_view operand) {
     const bool quoted =
         operand.find_first_of("'\"") == 0 && operand.find(operand[0], 1) == operand.size() - 1;
@@ -130,13 +149,15 @@ class Filler {
       refuse(fmt::format("{} is not supported in a template; write a name, with filters if needed",
                          show(operand)));
     const YamlNode* node =
-        manifest_ == nullptr || variables_.find(path[0]) != nullptr ? &variables_ : manifest_;
-    for (size_t i = 0; i < path.size() && node != nullptr; ++i) node = node->find(path[i]);
+        manifest_ == nullptr || find(variables_, path[0]) != nullptr ? &variables_ : manifest_;
+    for (size_t i = 0; i < path.size() && node != nullptr; ++i) node = find(*node, path[i]);
     if (node == nullptr) return std::nullopt;
     if (nesting_ == kMaxNesting) refuse(fmt::format("the variable {} is defined by itself", show(operand)));
     ++nesting_;
     try {
-      YamlNode value = fill(*node);
+      const size_t depth = depth_;
+      YamlNode value = fill(*node, depth);
+      depth_ = depth;
       --nesting_;
       return value;
     } catch (const Error&) {
@@ -149,17 +170,19 @@ class Filler {
   const YamlNode* manifest_;  ///< Null while only variables are filled in.
   Report& report_;
   size_t nesting_ = 0;
-  size_t work_ = 0;
+  size_t depth_ = 0;  ///< Of the text that is being filled in.
+  size_t& work_;
+  const size_t workLimit_;
 };
 
 }  // namespace
 
-YamlNode fillTemplates(const YamlNode& manifest, const YamlNode& variables, Report& report) {
-  return Filler(variables, &manifest, report).fill(manifest);
+YamlNode fillTemplates(const YamlNode& manifest, const YamlNode& variables, Report& report, size_t& work) {
+  return Filler(variables, &manifest, report, work).fill(manifest);
 }
 
-YamlNode fillKnownTemplates(const YamlNode& variables, Report& report) {
-  return Filler(variables, nullptr, report).fill(variables);
+YamlNode fillKnownTemplates(const YamlNode& variables, Report& report, size_t& work) {
+  return Filler(variables, nullptr, report, work).fill(variables);
 }
 
 }  // namespace waybill::manifest

@@ -15,6 +15,8 @@ namespace {
 constexpr size_t kLongForChecksum = 512;
 constexpr uint32_t kCrcPolynomial = 0xEDB88320;
 constexpr size_t kCrcStride = 16;
+/// The best that zlib's format can do.
+constexpr size_t kMostInflatedPerByte = 1032;
 
 /// What a byte adds to a CRC-32 if as many bytes follow it as its table's index says.
 constexpr auto kCrcTables = [] {
@@ -67,6 +69,7 @@ Compressed::Compressed(std::string_view stored) {
   hasZlibHeader = (flags & 8) == 0;
   for (const char byte : bytes.take(flags % 8)) size = size << 8 | static_cast<uint8_t>(byte);
   stream = bytes.rest();
+  if (size > stream.size() * kMostInflatedPerByte) refuseLog("compressed data that is damaged");
 }
 
 void Compressed::inflateTo(char* out) const {

@@ -133,8 +133,11 @@ class DecimalFormat {
     const uint32_t sign = isNegative(at) ? UINT32_MAX : 0;
     uint32_t flipped = sign ^ 0x80000000;
     for (const Group& group : groups_) {
-      take((__builtin_bswap32(loadUnaligned<uint32_t>(at)) ^ flipped) >> (32 - 8 * group.size), group.digits,
-           group.power);
+      const uint32_t value =
+          (__builtin_bswap32(loadUnaligned<uint32_t>(at)) ^ flipped) >> (32 - 8 * group.size);
+      if (value >= group.power) [[unlikely]]
+        refuseLog("a DECIMAL with more digits than its type");
+      take(value, group.digits, group.power);
       at += group.size;
       flipped = sign;
     }

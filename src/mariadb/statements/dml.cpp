@@ -13,6 +13,9 @@ namespace {
 
 using Verb = Dml::Verb;
 
+/// The server runs none deeper than 64.
+constexpr size_t kMostNestedQueries = 256;
+
 // All of these are reserved, so none can be an alias or a column.
 constexpr std::string_view kEndsTables =
     "WHERE GROUP HAVING ORDER LIMIT FETCH UNION EXCEPT INTERSECT SET INTO PROCEDURE RETURNING";
@@ -194,7 +197,17 @@ class Walker {
     endSelect();
     const bool isTable = level().isTable;
     levels_.pop_back();
+    if (!queries_.empty() && queries_.back() == levels_.size()) queries_.pop_back();
     if (isTable) takeAlias();
+  }
+
+  void beginSelect() {
+    endSelect();
+    dml_.selects = level().selects = level().listsValues = true;
+    level().listsTables = false;
+    if (queries_.empty() || queries_.back() != levels_.size() - 1) queries_.push_back(levels_.size() - 1);
+    if (queries_.size() > kMostNestedQueries)
+      throw Unproven{fmt::format("nests more than {} queries", kMostNestedQueries)};
   }
 
   void endSelect() {
@@ -205,7 +218,8 @@ class Walker {
 
   /// A subquery may name the columns of any query around it.
   void noteSelected(const std::string& word) {
-    for (Level& outer : levels_) {
+    for (const size_t query : queries_) {
+      Level& outer = levels_[query];
       if (outer.listsValues && (word != "*" || &outer == &level())) outer.words.push_back(word);
     }
   }
@@ -231,9 +245,7 @@ class Walker {
     if (&word != &parser_.peek()) return true;
 
     if (word.is("SELECT")) {
-      endSelect();
-      dml_.selects = level().selects = level().listsValues = true;
-      level().listsTables = false;
+      beginSelect();
     } else if (word.is("FROM") && level().selects) {
       level().listsValues = false;
       beginTables(false);
@@ -290,7 +302,7 @@ class Walker {
 
   void takeAggregate(bool counts) {
     hasAggregates_ = true;
-    for (Level& outer : levels_) outer.aggregates = outer.aggregates || outer.selects;
+    for (const size_t query : queries_) levels_[query].aggregates = levels_[query].selects;
     if (parser_.take("( * )")) return;
     if (counts && parser_.peek(1).kind == Token::Kind::Number && parser_.peek(2).is(")")) return;
     size_t size = 1;
@@ -306,6 +318,7 @@ class Walker {
   Parser& parser_;
   Dml dml_;
   std::vector<Level> levels_{1};
+  std::vector<size_t> queries_;  ///< The levels that have a SELECT.
   std::vector<std::string> order_;
   bool hasAggregates_ = false;
   bool hasDerivedTables_ = false;

@@ -172,7 +172,9 @@ class TokenReader {
 
   void readFeatures() {
     for (auto feature = in_.number<Feature>(); feature != Feature::End; feature = in_.number<Feature>()) {
-      const std::string_view data = in_.take(in_.number<uint32_t>());
+      const auto size = in_.number<uint32_t>();
+      if (size > UINT16_MAX) throw WireError::malformed("a feature has more than 64 KiB of data");
+      const std::string_view data = in_.take(size);
       if (feature == Feature::Utf8) session_.server.utf8 = !data.empty() && (data[0] & 1) != 0;
     }
   }
@@ -182,7 +184,7 @@ class TokenReader {
     in_.number<uint16_t>();  // The parameter's position.
     in_.shortText();
     in_.take(kStatusUserTypeAndFlags);
-    RowReader::skipValue(in_, readTypeInfo(in_));
+    RowReader::skipValue(in_, readTypeInfo(in_), session_.maxRowBytes);
   }
 
   MessageReader& in_;

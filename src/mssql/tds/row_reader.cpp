@@ -176,7 +176,7 @@ template <bool kForeseeable>
 
 /// A row that has not arrived in full is read again from its start. Asking for half as much again each
 /// time keeps the total work linear in its size.
-void awaitRestOfRow(MessageReader& in, size_t maxRowBytes = SIZE_MAX) {
+void awaitRestOfRow(MessageReader& in, size_t maxRowBytes) {
   constexpr size_t kSmallRow = 4096;
   const size_t arrived = in.available().size();
   if (arrived >= maxRowBytes) {
@@ -205,7 +205,7 @@ RowBlock RowReader::readBlock(MessageReader& in) {
   return {.columns = columns_, .rows = rows_, .cells = cells_.data(), .stride = stride_};
 }
 
-void RowReader::skipValue(MessageReader& in, const TypeInfo& type) {
+void RowReader::skipValue(MessageReader& in, const TypeInfo& type, size_t maxBytes) {
   Cell cell{};
   std::vector<char*> unjoined;
   while (true) {
@@ -215,7 +215,7 @@ void RowReader::skipValue(MessageReader& in, const TypeInfo& type) {
       in.consume(next - bytes.data());
       return;
     }
-    awaitRestOfRow(in);
+    awaitRestOfRow(in, maxBytes);
   }
 }
 

@@ -18,7 +18,7 @@ class RowReader {
   RowBlock readBlock(MessageReader& in);
 
   /// Consumes one value that is not part of a row.
-  static void skipValue(MessageReader& in, const TypeInfo& type);
+  static void skipValue(MessageReader& in, const TypeInfo& type, size_t maxBytes);
 
   /// How to read one column.
   struct Step {

@@ -47,11 +47,24 @@ def chain(link: str, last: str = "x", names: str = "abcdefg") -> str:
     return "{" + ", ".join([*links, f"{names[-1]}: {last}"]) + "}"
 
 
+MANY_VARIABLES = "{" + ",".join(f"v{n}: 1" for n in range(20_000)) + "}"
 TEMPLATES = {
     "text": (chain("'" + "@" * 100 + "'"), 1, "exceeds 8 MiB"),
     "lists": (chain("[" + "'@'," * 100 + "]"), 1, "exceeds 8 MiB"),
     "filters": ("{b: x, a: '{{ b" + f' | replace("x", "{"x" * 100}")' * 9 + " }}'}", 1, "exceeds 8 MiB"),
+    "depth": (chain("[" * 25 + "'@'" + "]" * 25), 1, "nested more than 64 deep"),
     "circle": ("{a: '{{ b }}', b: '{{ a }}'}", 1, "defined by itself"),
+    "keys": (
+        chain("[" + "'@'," * 100 + "]", "\n  {? " + "k" * 400_000 + " : v}", "abcd"),
+        1,
+        "exceeds 8 MiB",
+    ),
+    "text in many tables": (
+        "{b: " + "x" * 100_000 + ", a: '" + "{{ b }}" * 10 + "'}",
+        30_000,
+        "exceed 512 MiB",
+    ),
+    "variables in many tables": (MANY_VARIABLES, 30_000, "exceed 512 MiB"),
 }
 
 
@@ -83,9 +96,10 @@ def test_a_profile_file(waybill, tmp_path, case):
     ("piece", "count", "size", "phrase"),
     [
         (b"[", 1_000_000, 0, "nested more than 200"),
+        (b"1,", 5_000_000, 0, "more than 64"),
         (b"", 0, 2**31 + 1, "limit is 2"),
     ],
-    ids=["depth", "size"],
+    ids=["depth", "entry", "size"],
 )
 def test_a_dbt_manifest(waybill, tmp_path, piece, count, size, phrase):
     with write_offline(tmp_path, [ORDERS]).open("wb") as file:
@@ -109,6 +123,7 @@ def test_templates(waybill, manifest, urls, case):
     ("tables", "end", "step", "phrase"),
     [
         (1, "9999-01-01", "PT0.001S", "more than 100,000 windows"),
+        (1000, "2030-01-01", "PT1H", "more than 1,000,000 windows in all tables"),
     ],
 )
 def test_a_backfill(waybill, manifest, urls, tables, end, step, phrase):
@@ -119,3 +134,8 @@ def test_a_backfill(waybill, manifest, urls, tables, end, step, phrase):
 
 def test_a_url(waybill, urls):
     assert_says(run_capped(waybill, "ping", urls[0] + "&" * 65_536, expect=2).stderr, "longer than 64 KiB")
+
+
+def test_a_large_batch_is_within_the_limits(waybill, manifest, urls):
+    path = manifest(batch(*urls, "{" + ",".join(f"v{n}: 1" for n in range(50)) + "}", tables=5000))
+    assert_says(run_capped(waybill, "run", path, "--selector", "none", expect=2).stderr, "matches no table")

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "core/error.h"
+
 namespace waybill::clickhouse {
 namespace {
 
@@ -62,12 +64,44 @@ TEST(DataType, SeesThroughWrappers) {
 }
 
 TEST(DataType, GivesNothingForTheRest) {
-  for (const char* name :
-       {"", "(", "Nullable", "Nullable(", "Nullable(Nothing)", "Int", "Int7", "IntervalDay", "BFloat16",
-        "Time64(12)", "AggregateFunction(sum, Int8)", "SimpleAggregateFunction(sum)", "FixedString(0)",
-        "FixedString(99999999999)", "Decimal(5)", "Decimal(5, 6)", "DateTime64(10)", "DateTime64"}) {
+  for (const char* name : {"",
+                           "(",
+                           "Nullable",
+                           "Nullable(",
+                           "Nullable(Nothing)",
+                           "Int",
+                           "Int7",
+                           "IntervalDay",
+                           "BFloat16",
+                           "Time64(12)",
+                           "AggregateFunction(sum, Int8)",
+                           "SimpleAggregateFunction(sum)",
+                           "FixedString(0)",
+                           "FixedString(99999999999)",
+                           "Decimal(5)",
+                           "Decimal(5, 6)",
+                           "DateTime64(10)",
+                           "DateTime64",
+                           "Decimal(77, 0)",
+                           "Decimal(2000000000, 2000000000)",
+                           "FixedString(16777216)"}) {
     EXPECT_FALSE(parseDataType(name)) << name;
   }
+}
+
+TEST(DataType, HasLimits) {
+  const auto nested = [](int depth) {
+    std::string name;
+    for (int i = 0; i < depth; ++i) name += "Array(";
+    return name + "Int8" + std::string(depth, ')');
+  };
+  const auto labelled = [](size_t size, char letter) {
+    return "Enum8('" + std::string(size, letter) + "' = 1)";
+  };
+  for (const std::string& name : {nested(64), labelled(4'000'000, '('), labelled(2, '$')})
+    EXPECT_TRUE(parseDataType(name));
+  for (const std::string& name : {nested(65), labelled(4 << 20, 'a'), std::string("Tuple($a$ Int8)")})
+    EXPECT_THROW(parseDataType(name), Error);
 }
 
 }  // namespace

@@ -170,5 +170,20 @@ TEST_F(BatchManifest, TakesAStepOnlyWithAWindowThatFollowsIt) {
               HasSubstr("start does not go with --step"));
 }
 
+TEST_F(BatchManifest, LimitsWhatTemplatesExpandTo) {
+  const auto refusalFor = [&](const std::string& variables) {
+    return refusalOf([&] { read(kHead + "schemas: {s: {tables: [t]}}\nvars: {" + variables + "}"); });
+  };
+  const auto nested = [](const std::string& value) {
+    return std::string(25, '[') + value + std::string(25, ']');
+  };
+  EXPECT_THAT(refusalFor("a: " + nested("'{{ b }}'") + ", b: " + nested("'{{ c }}'") + ", c: " + nested("x")),
+              HasSubstr("nested more than 64 deep"));
+  std::string copies;
+  for (int i = 0; i < 100; ++i) copies += "'{{ b }}', ";
+  EXPECT_THAT(refusalFor("a: [" + copies + "], b: {? " + std::string(100'000, 'k') + " : v}"),
+              HasSubstr("exceeds 8 MiB"));
+}
+
 }  // namespace
 }  // namespace waybill::manifest

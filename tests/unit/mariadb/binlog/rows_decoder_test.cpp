@@ -141,6 +141,17 @@ TEST(RowsDecoder, RefusesPartialImagesAndUnknownMembers) {
   EXPECT_THAT([&] { decoded.add(EventType::WriteRows, "02 03  fc 01 02"); }, failsWith("ENUM"));
 }
 
+TEST(RowsDecoder, RefusesADecimalWithTooManyDigits) {
+  for (const char* stored : {"fe ffff ffffffff ffff", "8186a0 00000000 0000", "800000 3b9aca00 0000"}) {
+    Decoded decoded({"decimal(18,4)"}, "01 f6 02 1204 01");
+    EXPECT_THAT([&] { decoded.add(EventType::WriteRows, "01 01 fe"s + stored); }, failsWith("DECIMAL"));
+  }
+}
+
+TEST(Compressed, RefusesASizeThatItsBytesCannotGive) {
+  EXPECT_THAT([] { Compressed(fromHex("8c ffffffff 4b4c4a1c100800")); }, failsWith("damaged"));
+}
+
 TEST(TableMap, MustAgreeWithTheDefinition) {
   const std::pair<std::string, std::string> cases[] = {
       {"int", "01 08 00 01"},

@@ -89,6 +89,17 @@ TEST(Dml, StopsUnlessItIsCertain) {
   }
 }
 
+TEST(Dml, LimitsTheNestingOfQueriesButNotOfParentheses) {
+  const auto nested = [](const std::string& opening, int depth) {
+    std::string sql = "UPDATE t SET b = ";
+    for (int i = 0; i < depth; ++i) sql += opening;
+    return judge({sql + "1" + std::string(depth, ')')});
+  };
+  EXPECT_TRUE(nested("(b + ", 30'000).statement);
+  EXPECT_TRUE(nested("(SELECT b + ", 256).statement);
+  EXPECT_THAT(nested("(SELECT b + ", 257).stop, HasSubstr("nests more than 256 queries"));
+}
+
 TEST(Dml, DoesNotTrustACatalogThatHasChangedSince) {
   const std::pair<std::string, std::string_view> kCases[] = {
       {"DROP TRIGGER g", "Replaced t; Replaced tu"},

@@ -260,7 +260,7 @@ TEST(Reply, SaysWhatIsMalformed) {
       {metadata(hex("38")) + hex("D2 01"), "a NULL"},
       {metadata(hex("A5FFFF")) + hex("D1") + little(3, 8) + counted("ab", 4) + little(0, 4), "add up"},
       {metadata(hex("A5FFFF")) + hex("D1") + little(1ULL << 62, 8) + hex("F0FFFFFF"), "within a row"},
-      {hex("AE 0A FFFFFFFF"), "within a token"},
+      {hex("AE 0A FF000000"), "within a token"},
       {hex("AA 0200 0000"), "longer than what holds it"},
       {change(4, text("8") + text("4096")), "packet size"},
       {change(8, hex("00 00")), "descriptor"},
@@ -271,6 +271,11 @@ TEST(Reply, SaysWhatIsMalformed) {
   }
   EXPECT_THAT([] { parsePackets(hex("04 01 0007 0000 01 00")); },
               ThrowsMessage<WireError>(HasSubstr("header")));
+}
+
+TEST(Reply, DoesNotWaitForAHugeFeature) {
+  EXPECT_THAT([] { parsePackets(packet(hex("AE 0A 00000100"), false)); },
+              ThrowsMessage<WireError>(HasSubstr("64 KiB")));
 }
 
 TEST(Reply, DeliversManyRowsInBoundedBlocks) {
