@@ -114,6 +114,7 @@ void describeComparison(Page& page, const CompareJob& job, const Comparison& com
   page.table(sides);
   page.facts(facts);
   std::vector<std::string> samples;
+  samples.reserve(comparison.samples.size());
   for (const SampleRow& sample : comparison.samples) samples.push_back(describeSample(comparison, sample));
   if (!samples.empty()) page.paragraph("Some of the rows that differ:");
   page.list(samples);

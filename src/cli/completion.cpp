@@ -31,6 +31,7 @@ std::string bashScript(const Outline& program) {
       values += fmt::format("    \"{} {}\") words='{}' options= ;;\n", command->path, option.name,
                             spaced(option.choices));
     }
+    words.reserve(words.size() + command->commands.size());
     for (const Outline& below : command->commands) words.push_back(below.name);
     for (const Parameter& argument : command->arguments)
       words.insert(words.end(), argument.choices.begin(), argument.choices.end());

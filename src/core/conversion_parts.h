@@ -53,18 +53,19 @@ inline Column keepValues(const Column& column, size_t /*rows*/) {
 /// Applies `convert`, which takes a From and gives a To or throws BadValue, to every value but NULL.
 template <class From, class To, class Convert>
 Kernel mapValues(Convert convert) {
-  return [convert, results = std::make_shared<Buffer>()](const Column& input, size_t rows) {
-    const Column column = input;
-    To* const out = results->reserve<To>(rows);
-    size_t row = 0;
-    try {
-      for (; row < rows; ++row) out[row] = column.isNull(row) ? To{} : convert(column.at<From>(row));
-    } catch (BadValue& bad) {
-      bad.row = row;
-      throw;
-    }
-    return Column{results->data(), column.nulls};
-  };
+  return
+      [convert = std::move(convert), results = std::make_shared<Buffer>()](const Column& input, size_t rows) {
+        const Column column = input;
+        To* const out = results->reserve<To>(rows);
+        size_t row = 0;
+        try {
+          for (; row < rows; ++row) out[row] = column.isNull(row) ? To{} : convert(column.at<From>(row));
+        } catch (BadValue& bad) {
+          bad.row = row;
+          throw;
+        }
+        return Column{results->data(), column.nulls};
+      };
 }
 
 template <class From, class IsZero>
@@ -81,7 +82,7 @@ Kernel nullWhere(IsZero isZero) {
 template <class From, class Convert>
 Kernel mapToStrings(Convert convert) {
   auto strings = std::make_shared<std::deque<std::string>>();
-  Kernel kernel = mapValues<From, std::string_view>([convert, strings](From value) {
+  Kernel kernel = mapValues<From, std::string_view>([convert = std::move(convert), strings](From value) {
     std::string& kept = strings->emplace_back(convert(value));
     kept.append(kStringPadding, '\0');
     return std::string_view(kept.data(), kept.size() - kStringPadding);

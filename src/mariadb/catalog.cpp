@@ -16,7 +16,7 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-const std::string& databaseOrDefault(const Connection& connection, const std::string& database) {
+std::string databaseOrDefault(const Connection& connection, const std::string& database) {
   if (!database.empty()) return database;
   if (!connection.facts().database.empty()) return connection.facts().database;
   throw Error(ErrorKind::Usage,

@@ -165,7 +165,10 @@ bool readSize(Tokens& tokens, DataType& type) {
   if (!tokens.take('(')) return type.length != kNeedsLength;
   const std::optional<uint32_t> first = tokens.number();
   std::optional<uint32_t> second;
-  if (tokens.take(',') && !(second = tokens.number())) return false;
+  if (tokens.take(',')) {
+    second = tokens.number();
+    if (!second) return false;
+  }
   return first && tokens.take(')') && applySize(type, *first, second);
 }
 

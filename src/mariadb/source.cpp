@@ -71,6 +71,7 @@ class Source : public TableSource {
 
     const std::vector<std::string> conditions = conditionsOfParts(request, keys, snapshot.size());
     std::vector<PartReader> readers;
+    readers.reserve(conditions.size());
     for (size_t part = 0; part < conditions.size(); ++part) {
       readers.emplace_back([this, session = std::make_shared<Lease>(std::move(snapshot[part])),
                             query = rowQuery(request, conditions[part], conditions.size())](

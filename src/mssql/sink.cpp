@@ -153,6 +153,7 @@ class Sink : public StagedSink {
 
   std::unique_ptr<RowEncoder> makeEncoder() override {
     std::vector<SqlType> types;
+    types.reserve(layout_.staged.size());
     for (const Layout::Staged& column : layout_.staged) types.push_back(column.type());
     return makeRowEncoder(types, database_.dialect);
   }

@@ -123,7 +123,7 @@ class Adopter {
         tables_.source().source(job.sourceOptions(), tables_.cancellation);
     const std::unique_ptr<StagedSink> target = tables_.target().sink(job.sinkOptions(), tables_.cancellation);
     Problems problems;
-    const std::optional<TargetTable> found = target->inspect();
+    std::optional<TargetTable> found = target->inspect();
     admit(
         job, *source, *target, [&] { return found; }, problems);
     problems.throwIfAny();

@@ -5,6 +5,7 @@ namespace waybill::replicate {
 std::vector<TableProgress> Monitor::tables() const {
   const std::lock_guard lock(mutex_);
   std::vector<TableProgress> tables;
+  tables.reserve(tables_.size());
   for (const auto& [name, progress] : tables_) tables.push_back(progress);
   return tables;
 }

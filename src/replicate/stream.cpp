@@ -55,12 +55,14 @@ void Stream::addLatecomers() {
 
 std::vector<TableName> Stream::names() const {
   std::vector<TableName> names;
+  names.reserve(tables_.size());
   for (const auto& table : tables_) names.push_back(table->name());
   return names;
 }
 
 std::vector<Cursor> Stream::legacy() const {
   std::vector<Cursor> cursors;
+  cursors.reserve(tables_.size());
   for (const auto& table : tables_) cursors.push_back({table->name(), table->position()});
   // The other tables may be past these events, so the log would not bring them again.
   for (const TableEvent& event : events_) {

@@ -23,12 +23,14 @@ std::string optionsOf(const SelectedColumn& column, const SourceColumn& source) 
 
 std::vector<size_t> TableShape::sourceIndexes() const {
   std::vector<size_t> indexes;
+  indexes.reserve(selected.size());
   for (const SelectedColumn& column : selected) indexes.push_back(column.sourceIndex);
   return indexes;
 }
 
 std::vector<ColumnRequest> TableShape::requests() const {
   std::vector<ColumnRequest> requests;
+  requests.reserve(selected.size());
   for (const SelectedColumn& column : selected) requests.push_back(column.request);
   return requests;
 }
@@ -45,6 +47,7 @@ std::vector<Checkpoint::Column> TableShape::stored() const {
 
 std::vector<std::string> TableShape::keyNames() const {
   std::vector<std::string> names;
+  names.reserve(key.size());
   for (const size_t position : key) names.push_back(sourceOf(position).name);
   return names;
 }

@@ -22,6 +22,7 @@ constexpr uint64_t kRowsPerChange = 10;
 /// The positions of the key's columns, and then those of the others.
 std::vector<size_t> keyFirst(std::span<const ColumnRequest> requests, const TableDesign& design) {
   std::vector<size_t> positions;
+  positions.reserve(requests.size());
   for (const std::string& name : design.key)
     positions.push_back(std::ranges::find(requests, name, &ColumnRequest::name) - requests.begin());
   for (size_t i = 0; i < requests.size(); ++i) {

@@ -174,6 +174,7 @@ std::vector<std::unique_ptr<Snapshot>> takeSnapshots(const ServerLog& log,
   const auto series = std::make_shared<Series>(Series{log, {tables.begin(), tables.end()}});
   series->momentFor(0);
   std::vector<std::unique_ptr<Snapshot>> snapshots;
+  snapshots.reserve(tables.size());
   for (size_t i = 0; i < tables.size(); ++i) snapshots.push_back(std::make_unique<TableSnapshot>(series, i));
   return snapshots;
 }

@@ -139,9 +139,9 @@ class Editor {
     const auto found = std::ranges::find(drafts_, &column.declared, &Draft::declared);
     if (found == drafts_.end()) throw Unproven{};
     if (!column.after) return;
-    const Draft moved = *found;
+    Draft moved = std::move(*found);
     drafts_.erase(found);
-    drafts_.insert(column.after->empty() ? drafts_.begin() : draftNamed(*column.after) + 1, moved);
+    drafts_.insert(column.after->empty() ? drafts_.begin() : draftNamed(*column.after) + 1, std::move(moved));
   }
 
   void setDefault(const std::string& name, const std::optional<Literal>& literal) {

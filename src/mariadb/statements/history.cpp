@@ -33,6 +33,7 @@ std::vector<std::string> History::keysOf(const Ddl& ddl) const {
   }
   if (ddl.isTemporary || (ddl.kind == Kind::AlterTable && ddl.tables.size() == 1)) return {};
   std::vector<std::string> keys;
+  keys.reserve(ddl.tables.size());
   for (const TableName& table : ddl.tables) keys.push_back(names_.keyOf(table));
   if (ddl.kind == Kind::CreateTrigger && ddl.replaces) keys.push_back(everyTable);
   return keys;

@@ -118,6 +118,7 @@ class DdlJudge {
     Definition after = *before;
     after.lacksTriggers = false;
     std::vector<TableEvent::Origin> origins;
+    origins.reserve(after.columns.size());
     for (const CatalogColumn& column : after.columns) origins.push_back({column.name});
     judgement_.report(Event::Altered, ddl_.tables[0], "gives the table a trigger", after, origins);
   }

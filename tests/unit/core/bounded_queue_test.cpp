@@ -21,6 +21,7 @@ TEST(BoundedQueue, GivesWhatWasPushedInOrderAndThenTheEnd) {
   });
   int taken = 0;
   while (const auto item = queue.pop()) EXPECT_EQ(**item, taken++);
+  giver.get();
   EXPECT_EQ(taken, 1000);
 }
 

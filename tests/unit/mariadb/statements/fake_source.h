@@ -46,6 +46,7 @@ class FakeSource {
   /// Keeps the definitions that the verdict gives. Cursors are in the order of names.
   Verdict judge(const Said& said) {
     std::vector<FollowedTable> tables;
+    tables.reserve(definitions.size());
     for (const auto& [name, definition] : definitions) tables.push_back({{"shop", name}, &definition});
     Verdict verdict = interpreter_->judge({said.query(), said.variables, "0-1-9"}, tables);
     for (const Verdict::Change& change : verdict.changes) {
