@@ -154,8 +154,11 @@ def read_mariadb(server: Address, table: str) -> int:
             defer_connect=True,
         )
         session.connect(link.dup())
-        # COM_QUERY and COM_QUIT, so that the rows end where the connection does.
-        link.sendall(packet(b"\x03SELECT * FROM " + table.encode()) + packet(b"\x01"))
+        # A prepared statement's rows are binary, which the server sends faster than text. The rows end
+        # where the connection does.
+        prepare = packet(b"\x16SELECT * FROM " + table.encode())
+        execute_the_last, leave = packet(struct.pack("<BiBI", 0x17, -1, 0, 1)), packet(b"\x01")
+        link.sendall(prepare + execute_the_last + leave)
         buffer = bytearray(BUFFER_BYTES)
         return sum(iter(lambda: link.recv_into(buffer), 0))
 
