@@ -125,9 +125,15 @@ class ClickHouseJournal : public Journal {
     owned.run.retries = run.retries;
     owned.run.error = run.error;
     owned.run.closed = run.closed;
+    if (!run.closed) {
+      append(owned, evidence);
+      return leadsToFenceCheck(run) || tables_.holdsFence(run);
+    }
+    // Nothing follows that the fence would have to guard, so the look need not wait for the write.
+    auto holdsFence = tables_.askForFence(run);
     append(owned, evidence);
-    if (run.closed) owned.presence.reset();
-    return leadsToFenceCheck(run) || tables_.holdsFence(run);
+    owned.presence.reset();
+    return holdsFence.get();
   }
 
   bool heartbeat(const RunRecord& run) override {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "clickhouse/alongside.h"
 #include "clickhouse/layout.h"
 #include "core/text_list.h"
 #include "ports/journal_row.h"
@@ -180,6 +181,11 @@ bool JournalTables::holdsFence(const RunRecord& run) {
                   kOfTarget, kOfRun),
       run.key));
   return !rows.empty() && rows[0].number("fence") == run.fence && rows[0].text("owner") == run.owner;
+}
+
+std::future<bool> JournalTables::askForFence(const RunRecord& run) const {
+  return alongside(
+      link_, [target = target_, run](Link& other) { return JournalTables(other, target).holdsFence(run); });
 }
 
 std::optional<std::string> JournalTables::evidence(const std::string& runKey) {

@@ -3,6 +3,7 @@
 // The journal's tables, which are only ever appended to. docs/clickhouse-publication.md describes them.
 
 #include <chrono>
+#include <future>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,6 +47,8 @@ class JournalTables {
   std::vector<RunRecord> closedRuns(size_t limit);
   std::optional<RunRecord> find(const std::string& runKey);
   bool holdsFence(const RunRecord& run);
+  /// The same, on another connection.
+  std::future<bool> askForFence(const RunRecord& run) const;
   std::optional<std::string> evidence(const std::string& runKey);
 
   void addIntent(const Intent& intent, const Receipt& receipt, Instant snapshotAt);

@@ -48,11 +48,6 @@ void Publication::refuseChange(std::string_view what) const {
   throw Error(ErrorKind::Failed, fmt::format("target {} {} during the load", layout_.table.describe(), what));
 }
 
-std::future<bool> Publication::askForFence() {
-  return alongside(link_,
-                   [this](Link& other) { return JournalTables(other, layout_.table).holdsFence(run_); });
-}
-
 std::optional<uint64_t> Publication::begin(const Replacement& replacement) {
   if (replacement.window) window_ = layout_.conditionFor(*replacement.window);
   awaitTurn(replacement.lockTimeout);
@@ -89,7 +84,7 @@ std::optional<std::string> Publication::tryTurn() {
     throw;
   }
   // The order matters: whoever raises the fence or creates a shadow after these looks will find this one.
-  auto holdsFence = askForFence();
+  auto holdsFence = journal_.askForFence(run_);
   std::vector<std::string> prefixes{shadowPrefix(layout_.table)};
   if (layout_.linksStages) prefixes.push_back(stagePrefix(run_.key));
   std::optional<TableState> created;
@@ -226,7 +221,7 @@ Intent Publication::intent() const {
 bool Publication::record(const Receipt& receipt) {
   if (guard_) whileShadowLasts([&] { guard_->record(attempt_, run_.runId); });
   // Only to tell early: any takeover since the look in `tryTurn` retires the shadow.
-  auto holdsFence = askForFence();
+  auto holdsFence = journal_.askForFence(run_);
   journal_.addIntent(intent(), receipt, run_.startedAt);
   return holdsFence.get();
 }

@@ -39,7 +39,6 @@ class Publication {
   /// These two say what is in the way, if anything.
   std::optional<std::string> findObstacle(std::vector<Attempt> others);
   std::optional<std::string> tryTurn();
-  std::future<bool> askForFence();
   void readTarget();
   void checkTarget();
   uint64_t keepRowsOutsideWindow();

@@ -97,6 +97,11 @@ class Sink : public StagedSink {
     // The definition comes first, so that an unchanged one shows that these columns are unchanged.
     table_ = readTableState(link_, target.name);
     target.exists = table_.has_value();
+    findings_ = alongside(link_, [this, table = table_](Link& other) {
+                  Findings found;
+                  checkPublishable(other, *hints_.server, options_, table, found.problems, found.notes);
+                  return found;
+                }).share();
     columns_ = table_ ? readColumns(link_, target.name) : std::vector<CatalogColumn>{};
     for (const CatalogColumn& column : columns_) {
       if (!column.isComputed()) target.columnNames.push_back(column.name);
@@ -121,7 +126,9 @@ class Sink : public StagedSink {
     if (!requests.empty() && !table_) designTable(link_, layout_, requests, design, problems);
     if (!table_ && !design.engine.empty()) checkEngine(options_.table, design.engine, problems);
     if (options_.generations) checkProvable(design, problems);
-    checkPublishable(link_, *hints_.server, options_, table_, problems, layout_.plan.notes);
+    const auto& [obstacles, notes] = findings_.get();
+    for (const std::string& obstacle : obstacles.messages()) problems.add(obstacle);
+    layout_.plan.notes.insert(layout_.plan.notes.end(), notes.begin(), notes.end());
     // Linked parts take no more space.
     layout_.plan.compressesRows = layout_.linksStages;
     return layout_.plan;
@@ -148,6 +155,11 @@ class Sink : public StagedSink {
   void release(std::unique_ptr<SinkSession> /*session*/) override {}
 
  private:
+  struct Findings {
+    Problems problems;
+    std::vector<std::string> notes;
+  };
+
   /// The new table must give back exactly what was staged.
   void checkProvable(const TableDesign& design, Problems& problems) const {
     if (!table_ && !design.engine.empty() && design.engine != "MergeTree" && design.engine != "MergeTree()")
@@ -169,7 +181,9 @@ class Sink : public StagedSink {
   std::optional<TableState> table_;
   std::vector<CatalogColumn> columns_;
   Layout layout_;
-  std::future<Capacity> capacity_;  ///< Asked for by `inspect`, since admission goes on to it.
+  // Asked for by `inspect`, since admission goes on to them.
+  std::future<Capacity> capacity_;
+  std::shared_future<Findings> findings_;
 };
 
 }  // namespace

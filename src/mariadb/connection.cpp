@@ -117,13 +117,13 @@ void Connection::fixSession() {
     throw Error(ErrorKind::Usage, fmt::format("{} is not MariaDB, and its version {} is not supported",
                                               endpoint().describe(), mysql_get_server_info(mysql)));
   }
-  execute(fmt::format("{}, {}", kSettings, lockWaitSettings(lockWait_)));
-  execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+  const auto version = static_cast<int>(mysql_get_server_version(mysql));
+  execute(fmt::format("{}, {}, {} = 'REPEATABLE-READ'", kSettings, lockWaitSettings(lockWait_),
+                      version < 11'01'01 ? "tx_isolation" : "transaction_isolation"));
   const TextRow row = queryRow(fmt::format(
       "SELECT DATABASE() AS db, CONNECTION_ID() AS id, {} AS run, @@max_allowed_packet AS packet, "
       "@@lower_case_table_names AS folds",
       kServerRun));
-  const auto version = static_cast<int>(mysql_get_server_version(mysql));
   facts_ = {.version = fmt::format("MariaDB {}.{}.{}", version / 10'000, version / 100 % 100, version % 100),
             .versionNumber = version,
             .database = row.text("db"),
@@ -140,8 +140,7 @@ const Endpoint& Connection::endpoint() const {
 
 Outcome Connection::run(std::string_view sql, const Parameters& parameters, std::vector<TextRow>& rows) {
   if (parameters.empty()) return runText(*wire_, sql, rows);
-  Statement statement(*wire_, sql);
-  statement.execute(parameters);
+  Statement statement(*wire_, sql, parameters);
   rows = statement.textRows();
   return statement.outcome();
 }

@@ -52,7 +52,7 @@ Outcome readRows(Connection& connection, const RowQuery& query,
   // Character sets cannot be asked for once the rows are coming.
   wireColumnsOf(connection, statement);
   const std::vector<MYSQL_FIELD> prepared(statement.fields().begin(), statement.fields().end());
-  statement.execute({});
+  statement.execute();
   const auto sameCharset = [](const MYSQL_FIELD& a, const MYSQL_FIELD& b) {
     return a.charsetnr == b.charsetnr;
   };

@@ -1,7 +1,6 @@
 #include "mariadb/statement.h"
 
 #include <errmsg.h>
-#include <fmt/core.h>
 
 #include "core/numbers.h"
 #include "mariadb/read_ahead.h"
@@ -30,11 +29,25 @@ MYSQL_BIND bindingOf(const Parameter& parameter) {
 
 }  // namespace
 
-Statement::Statement(Wire& wire, std::string_view sql) : wire_(wire) {
+Statement::Statement(Wire& wire) : wire_(wire) {
   wire.checkReady();
   statement_.reset(mysql_stmt_init(wire.handle()));
   if (!statement_) throw std::bad_alloc();
+}
+
+Statement::Statement(Wire& wire, std::string_view sql) : Statement(wire) {
   if (mysql_stmt_prepare(statement_.get(), sql.data(), sql.size()) != 0) fail();
+}
+
+Statement::Statement(Wire& wire, std::string_view sql, const Parameters& parameters) : Statement(wire) {
+  std::vector<MYSQL_BIND> bindings;
+  bindings.reserve(parameters.size());
+  for (const Parameter& parameter : parameters) bindings.push_back(bindingOf(parameter));
+  const auto count = static_cast<unsigned>(bindings.size());
+  if (mysql_stmt_attr_set(statement_.get(), STMT_ATTR_PREBIND_PARAMS, &count) != 0 ||
+      mysql_stmt_bind_param(statement_.get(), bindings.data()) != 0)
+    fail();
+  noteExecution(wire.handle(), mariadb_stmt_execute_direct(statement_.get(), sql.data(), sql.size()));
 }
 
 Statement::~Statement() {
@@ -49,19 +62,14 @@ void Statement::fail() {
   wire_.fail(mysql_stmt_errno(statement_.get()), mysql_stmt_error(statement_.get()));
 }
 
-void Statement::execute(const Parameters& parameters) {
-  if (parameters.size() != parameterCount()) {
-    throw Error(ErrorKind::Failed, fmt::format("the statement has {} `?` and {} values for them",
-                                               parameterCount(), parameters.size()));
-  }
-  std::vector<MYSQL_BIND> bindings;
-  bindings.reserve(parameters.size());
-  for (const Parameter& parameter : parameters) bindings.push_back(bindingOf(parameter));
+void Statement::execute() {
   MYSQL* const mysql = wire_.handle();
-  if (!bindings.empty() && mysql_stmt_bind_param(statement_.get(), bindings.data()) != 0) fail();
-  const bool failed = mysql_stmt_execute(statement_.get()) != 0;
+  noteExecution(mysql, mysql_stmt_execute(statement_.get()));
+}
+
+void Statement::noteExecution(MYSQL* mysql, int result) {
   rowsPending_ = mysql->status != MYSQL_STATUS_READY;
-  if (failed) fail();
+  if (result != 0) fail();
   if (!rowsPending_) outcome_ = {mysql_stmt_affected_rows(statement_.get()), mysql_warning_count(mysql)};
 }
 

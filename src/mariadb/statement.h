@@ -13,6 +13,8 @@ namespace waybill::mariadb {
 class Statement {
  public:
   Statement(Wire& wire, std::string_view sql);
+  /// Also executes it, in the same round trip.
+  Statement(Wire& wire, std::string_view sql, const Parameters& parameters);
   ~Statement();
   Statement(const Statement&) = delete;
   Statement& operator=(const Statement&) = delete;
@@ -22,7 +24,8 @@ class Statement {
 
   size_t parameterCount() const { return statement_->param_count; }
 
-  void execute(const Parameters& parameters);
+  /// For one without parameters.
+  void execute();
   /// The whole result, converted by the library.
   std::vector<TextRow> textRows();
   /// The next row as the server sent it, valid until the next call. Nothing at the end of the result.
@@ -35,6 +38,8 @@ class Statement {
     void operator()(MYSQL_STMT* statement) const { mysql_stmt_close(statement); }
   };
 
+  explicit Statement(Wire& wire);
+  void noteExecution(MYSQL* mysql, int result);
   [[noreturn]] void fail();
 
   Wire& wire_;
