@@ -14,11 +14,10 @@ function(waybill_layer folder)
   target_include_directories(waybill_${name} PUBLIC ${root})
   target_link_libraries(waybill_${name} ${ARGN})
 
-  # Parsing these once saves a third of the build. `./dev lint` goes without, and so finds missing includes.
-  if(name STREQUAL core)
-    target_precompile_headers(waybill_core PRIVATE <algorithm> <chrono> <functional> <map> <memory> <mutex>
-                              <optional> <set> <span> <string> <vector> <fmt/core.h>)
-  else()
-    target_precompile_headers(waybill_${name} REUSE_FROM waybill_core)
+  # Compiling a layer as one unit instantiates each template once, which more than halves the build and the
+  # lint. So even private names must differ within a layer. The kernels of core include themselves once for
+  # each instruction set, and go one by one.
+  if(NOT name STREQUAL core)
+    set_target_properties(waybill_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
 endfunction()

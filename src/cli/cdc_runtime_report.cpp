@@ -31,21 +31,21 @@ std::string codeOf(const Json& value) {
   return fmt::format("{0}{1}{2}{1}{0}", fence, fence.size() > 1 ? " " : "", text);
 }
 
-std::string listOf(const Metrics& facts) {
+std::string bulletsOf(const Metrics& facts) {
   std::string list;
   for (const auto& [label, value] : facts) list += fmt::format("- {}: {}\n", label, codeOf(value));
   return list;
 }
 
-std::string listOf(const Codes& codes) {
+std::string bulletsOf(const Codes& codes) {
   std::string list;
   for (const std::string& code : codes) list += fmt::format("- {}\n", codeOf(code));
   return codes.empty() ? "- none\n" : list;
 }
 
-class Report {
+class TickReport {
  public:
-  Report(const CdcRuntimeArguments& arguments, const CdcRuntimeTick& tick)
+  TickReport(const CdcRuntimeArguments& arguments, const CdcRuntimeTick& tick)
       : arguments_(arguments),
         tick_(tick),
         table_(tick.progress),
@@ -111,7 +111,7 @@ class Report {
                           {"High watermark", orNull(table_.offset)}};
     return fmt::format(
         "# CDC runtime run\n\n{}\n## Offsets\n\n{}\n## Blockers\n\n{}\n## Warnings\n\n{}\n## Metrics\n\n{}",
-        listOf(facts), listOf(offsets), listOf(blockers_), listOf(warnings_), listOf(metrics));
+        bulletsOf(facts), bulletsOf(offsets), bulletsOf(blockers_), bulletsOf(warnings_), bulletsOf(metrics));
   }
 
  private:
@@ -172,7 +172,7 @@ class Report {
 
 std::string cdcRuntimeReport(const CdcRuntimeArguments& arguments, const CdcRuntimeTick& tick,
                              Format format) {
-  const Report report(arguments, tick);
+  const TickReport report(arguments, tick);
   return format == Format::Json ? toText(report.json()) : report.markdown();
 }
 

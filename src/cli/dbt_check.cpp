@@ -20,10 +20,6 @@ std::string relationOf(const refresh::Model& model) {
   return fmt::format("{}.{}", model.database, model.publication.sourceTable.describe());
 }
 
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
-}
-
 /// As a profile would write it.
 std::string describeSpan(milliseconds span) {
   const auto units = std::to_array<std::pair<int64_t, char>>(

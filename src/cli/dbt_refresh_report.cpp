@@ -10,7 +10,6 @@
 namespace waybill::cli {
 namespace {
 
-using Command = RefreshView::Command;
 using refresh::Report;
 
 template <class Enum, class... Names>
@@ -18,11 +17,11 @@ std::string pick(Enum value, Names... names) {
   return std::array{names...}.at(static_cast<size_t>(value));
 }
 
-std::string nameOf(refresh::Collected::Action action) {
+std::string actionName(refresh::Collected::Action action) {
   return pick(action, "dropped", "would_drop", "kept");
 }
 
-std::string nameOf(refresh::Adoption::Action action) {
+std::string actionName(refresh::Adoption::Action action) {
   return pick(action, "compared", "loaded", "rebuilt", "unchanged");
 }
 
@@ -37,7 +36,7 @@ std::string publicationOf(const Attempt& attempt) {
   return attempt.rows == 0 ? "NOT_REQUIRED_EMPTY_SCOPE" : "EXCHANGED";
 }
 
-std::string targetOf(const refresh::Model& model) {
+std::string targetName(const refresh::Model& model) {
   const TableName& table = model.publication.targetTable;
   return TableName{table.schema.empty() ? model.publication.target.database : table.schema, table.name}
       .describe();
@@ -47,7 +46,7 @@ std::string targetOf(const refresh::Model& model) {
 Json attemptJson(const refresh::Model& model, const std::string& day, const std::optional<Attempt>& stored) {
   const Attempt attempt = stored.value_or(Attempt());
   return {{"model", model.id},
-          {"target", targetOf(model)},
+          {"target", targetName(model)},
           {"day", day},
           {"attempt", orNull(attempt.key)},
           {"revision", stored ? Json(attempt.revision) : Json()},
@@ -82,7 +81,7 @@ Json jsonOf(const refresh::Adoption& adoption) {
   return {{"model", head.model},
           {"relation", head.relation.describe()},
           {"target", head.target.describe()},
-          {"action", nameOf(adoption.action)},
+          {"action", actionName(adoption.action)},
           {"created_relation", adoption.createdRelation},
           {"generation", head.generation.uuid},
           {"rows", head.baselineRows},
@@ -96,7 +95,7 @@ Json jsonOf(const refresh::ModelStatus& status) {
   return {{"model", model.id},
           {"workflow", status.workflow},
           {"relation", model.publication.sourceTable.describe()},
-          {"target", targetOf(model)},
+          {"target", targetName(model)},
           {"adopted", status.head.has_value()},
           {"generation", orNull(head.generation.uuid)},
           {"rows", head.rows},
@@ -108,7 +107,7 @@ Json jsonOf(const refresh::Collected& item) {
   return {{"model", item.model},
           {"kind", item.kind},
           {"id", item.id},
-          {"action", nameOf(item.action)},
+          {"action", actionName(item.action)},
           {"reason", orNull(item.reason)}};
 }
 
@@ -133,16 +132,18 @@ Json reportJson(const Report& report, const RefreshView& view) {
             {"errors", listJson(report.failures)},
             {"warnings", report.warnings}};
   switch (view.command) {
-    case Command::Adopt: json["models"] = listJson(report.adoptions); break;
-    case Command::Refresh:
+    case RefreshView::Command::Adopt: json["models"] = listJson(report.adoptions); break;
+    case RefreshView::Command::Refresh:
       json.update({{"workflow", view.workflow},
                    {"run_id", orNull(report.runId)},
                    {"state", stateOf(report)},
                    {"summaries", listJson(report.summaries)},
                    {"gc", listJson(report.collected)}});
       break;
-    case Command::Gc: json.update({{"dry_run", view.dryRun}, {"gc", listJson(report.collected)}}); break;
-    case Command::Status:
+    case RefreshView::Command::Gc:
+      json.update({{"dry_run", view.dryRun}, {"gc", listJson(report.collected)}});
+      break;
+    case RefreshView::Command::Status:
       json.update({{"models", listJson(report.models)}, {"summaries", listJson(report.summaries)}});
       break;
   }
@@ -169,7 +170,7 @@ void describeAdoptions(Page& page, const Report& report) {
   Page::Rows rows{{"model", "table", "target", "baseline", "rows", "generation"}};
   for (const auto& [model, action, created, head] : report.adoptions) {
     rows.push_back({head.model, head.relation.describe() + (created ? " (created)" : ""),
-                    head.target.describe(), nameOf(action), formatCount(head.baselineRows),
+                    head.target.describe(), actionName(action), formatCount(head.baselineRows),
                     head.generation.uuid});
   }
   if (rows.size() > 1) page.table(rows);
@@ -180,7 +181,7 @@ void describeModels(Page& page, const Report& report) {
   Page::Rows rows{{"model", "workflow", "target", "generation", "rows", "last day", "unfinished"}};
   std::vector<std::string> errors;
   for (const auto& [model, workflow, head, open] : report.models) {
-    rows.push_back({model->id, workflow, targetOf(*model), head ? head->generation.uuid : "not adopted",
+    rows.push_back({model->id, workflow, targetName(*model), head ? head->generation.uuid : "not adopted",
                     head ? formatCount(head->rows) : "", head ? head->checkpoint : "",
                     open ? fmt::format("{} {}", open->day, nameOf(open->state)) : ""});
   }
@@ -195,7 +196,7 @@ void describeModels(Page& page, const Report& report) {
 void describeCollected(Page& page, const Report& report) {
   Page::Rows rows{{"model", "what", "id", "action", "reason"}};
   for (const refresh::Collected& item : report.collected)
-    rows.push_back({item.model, item.kind, item.id, nameOf(item.action), item.reason});
+    rows.push_back({item.model, item.kind, item.id, actionName(item.action), item.reason});
   if (rows.size() > 1) page.table(rows);
 }
 
@@ -204,13 +205,13 @@ void describeCollected(Page& page, const Report& report) {
 std::string refreshReport(const Report& report, const RefreshView& view, Format format) {
   if (format == Format::Json) return toText(reportJson(report, view));
   Page page(format);
-  if (view.command == Command::Adopt) describeAdoptions(page, report);
-  if (view.command == Command::Refresh)
+  if (view.command == RefreshView::Command::Adopt) describeAdoptions(page, report);
+  if (view.command == RefreshView::Command::Refresh)
     page.title(fmt::format("workflow {}: {}", view.workflow, stateOf(report)));
-  if (view.command == Command::Gc)
+  if (view.command == RefreshView::Command::Gc)
     page.title(fmt::format("{} generations and images found{}", report.collected.size(),
                            view.dryRun ? "; this is a dry run" : ""));
-  if (view.command == Command::Status) describeModels(page, report);
+  if (view.command == RefreshView::Command::Status) describeModels(page, report);
   for (const refresh::DaySummary& day : report.summaries) describe(page, day);
   describeCollected(page, report);
   return page.text();

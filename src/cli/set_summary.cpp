@@ -18,16 +18,12 @@ using sets::TableStatus;
 
 constexpr std::array<const char*, 4> kStatusNames = {"published", "skipped", "failed", "not_started"};
 
-const char* nameOf(TableStatus status) {
+const char* statusName(TableStatus status) {
   return kStatusNames.at(static_cast<size_t>(status));
 }
 
 const char* statusOf(const Publication& publication) {
-  return nameOf(publication.skipped ? TableStatus::Skipped : TableStatus::Published);
-}
-
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
+  return statusName(publication.skipped ? TableStatus::Skipped : TableStatus::Published);
 }
 
 std::string headline(const sets::LoadSet& set, const SetReport& report) {
@@ -93,7 +89,7 @@ Json tableJson(const TableReport& table) {
   return {{"selector", table.selector},
           {"source", table.source},
           {"target", table.target},
-          {"status", nameOf(table.status())},
+          {"status", statusName(table.status())},
           {"rows", table.countRows(false) + table.countRows(true)},
           {"planned_loads", table.loads},
           {"loads", std::move(loads)},

@@ -77,4 +77,8 @@ std::string formatCount(uint64_t count) {
   return text;
 }
 
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
+}
+
 }  // namespace waybill

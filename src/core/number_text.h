@@ -35,5 +35,7 @@ std::string formatBytes(uint64_t bytes);
 
 /// A count for people, such as `1,234,567`.
 std::string formatCount(uint64_t count);
+/// The same with its noun, such as `1 row` or `2 rows`.
+std::string counted(uint64_t count, std::string_view noun);
 
 }  // namespace waybill

@@ -15,7 +15,7 @@ namespace {
 using Shape = YamlNode::Shape;
 
 constexpr size_t kMaxNesting = 8;
-constexpr size_t kMaxDepth = 64;
+constexpr size_t kMaxFilledDepth = 64;
 /// Bytes of text, and a few more for each value, so that templates cannot multiply without bound.
 constexpr size_t kMaxWork = size_t{8} << 20;
 constexpr size_t kWorkOfRefusal = 2048;
@@ -53,8 +53,9 @@ class Filler {
     }
     try {
       charge(sizeof(YamlNode) + node.key.size() + node.text.size());
-      if (depth > kMaxDepth)
-        refuse(fmt::format("with its templates filled in, values are nested more than {} deep", kMaxDepth));
+      if (depth > kMaxFilledDepth)
+        refuse(fmt::format("with its templates filled in, values are nested more than {} deep",
+                           kMaxFilledDepth));
       for (const YamlNode& child : node.children) filled.children.push_back(fill(child, depth + 1));
       depth_ = depth;
       if (node.shape == Shape::Text) fillText(node.text, filled);

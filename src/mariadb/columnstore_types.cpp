@@ -10,15 +10,15 @@ namespace waybill::mariadb {
 namespace {
 
 /// The engine has wider decimals, but fails to insert into a table with one inside a transaction.
-constexpr int kMostDigits = 18;
-constexpr int kLeastWholeDigits = 12;
+constexpr int kMostColumnStoreDigits = 18;
+constexpr int kLeastColumnStoreWholeDigits = 12;
 constexpr uint64_t kLongestVarCharBytes = 8000;
 constexpr int kMarkers = 2;
 /// It is stored in four bytes, whose markers lie outside its range.
 constexpr uint32_t kMediumIntBytes = 3;
 constexpr int64_t kFirstDay = daysOf({1000, 1, 1});
 
-std::string integerDeclaration(const ColumnType& source) {
+std::string columnStoreInteger(const ColumnType& source) {
   for (const std::string_view name :
        {"tinyint", "tinyint unsigned", "smallint", "smallint unsigned", "int", "int unsigned", "bigint"}) {
     const DataType type = parseDataType(name).value();
@@ -37,13 +37,13 @@ bool isColumnStore(std::string_view engine) {
 std::string columnStoreDeclaration(const ColumnType& source) {
   const uint64_t textBytes = uint64_t{source.mostCharacters()} * 4;
   switch (source.kind) {
-    case Kind::Integer: return integerDeclaration(source);
+    case Kind::Integer: return columnStoreInteger(source);
     case Kind::Decimal:
     case Kind::LongDecimal: {
       // cpimport garbles a decimal that has no digit before the point.
       ColumnType wider = source;
       wider.precision = std::max(source.precision, source.scale + 1);
-      return decimalDeclaration(wider, kMostDigits, kLeastWholeDigits);
+      return decimalDeclaration(wider, kMostColumnStoreDigits, kLeastColumnStoreWholeDigits);
     }
     // With any scale but these two, the engine drops the zeros after the point when it is read.
     case Kind::Timestamp: return source.scale == 0 ? "datetime" : "datetime(6)";
@@ -69,7 +69,7 @@ bool columnStoreLoads(const DataType& type) {
     case Family::Char:
     case Family::Text:
     case Family::Blob: return true;
-    case Family::Decimal: return type.length <= kMostDigits;
+    case Family::Decimal: return type.length <= kMostColumnStoreDigits;
     case Family::VarChar: return storedBytes(type) <= kLongestVarCharBytes;
     default: return false;
   }

@@ -11,8 +11,6 @@ namespace {
 
 constexpr uint32_t kNeedsLength = UINT32_MAX - 1;
 constexpr uint32_t kLongBytes = UINT32_MAX;
-constexpr int kMostDecimalDigits = 65;
-constexpr int kMostTimeScale = 6;
 constexpr uint32_t kMostFloatBits = 24;
 constexpr int kUnsignedTimestampsSince = 110501;
 constexpr int64_t kLongestTimeSeconds = 838 * 3600 + 59 * 60 + 59;

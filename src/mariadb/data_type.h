@@ -10,6 +10,9 @@
 
 namespace waybill::mariadb {
 
+inline constexpr int kMostTimeScale = 6;
+inline constexpr int kMostDecimalDigits = 65;
+
 enum class Family {
   Integer,  ///< TINYINT to BIGINT. BOOLEAN is TINYINT(1), which holds any TINYINT.
   Bit,

@@ -15,7 +15,7 @@ namespace {
 constexpr unsigned kRowIsReferenced = 1217;
 constexpr unsigned kRowIsReferencedByKey = 1451;
 
-struct ForeignKey {
+struct KeyDefinition {
   std::string name;
   TableName child;
   TableName parent;
@@ -23,8 +23,8 @@ struct ForeignKey {
   std::string matches;  ///< That the row `parent` is the one it refers to.
 };
 
-std::vector<ForeignKey> keysOf(Connection& connection, const TableName& table) {
-  std::vector<ForeignKey> keys;
+std::vector<KeyDefinition> keysOf(Connection& connection, const TableName& table) {
+  std::vector<KeyDefinition> keys;
   for (const TextRow& row : connection.query(
            "SELECT constraint_name AS name, table_schema AS child_schema, table_name AS child, "
            "referenced_table_schema AS parent_schema, referenced_table_name AS parent, column_name AS "
@@ -33,7 +33,7 @@ std::vector<ForeignKey> keysOf(Connection& connection, const TableName& table) {
            "referenced_table_name IS NOT NULL",
            {table.schema, table.name})) {
     const TableName child{row.text("child_schema"), row.text("child")};
-    auto key = std::ranges::find_if(keys, [&](const ForeignKey& one) {
+    auto key = std::ranges::find_if(keys, [&](const KeyDefinition& one) {
       return one.name == row.text("name") && quoteTable(one.child) == quoteTable(child);
     });
     if (key == keys.end())
@@ -46,8 +46,9 @@ std::vector<ForeignKey> keysOf(Connection& connection, const TableName& table) {
   return keys;
 }
 
-std::vector<ForeignKey> onlyTo(Connection& connection, const TableName& table, std::vector<ForeignKey> keys) {
-  std::erase_if(keys, [&](const ForeignKey& key) {
+std::vector<KeyDefinition> onlyTo(Connection& connection, const TableName& table,
+                                  std::vector<KeyDefinition> keys) {
+  std::erase_if(keys, [&](const KeyDefinition& key) {
     const std::string parent = quoteTable(key.parent);
     return connection.facts().foldsTableNames ? foldCase(parent) != foldCase(quoteTable(table))
                                               : parent != quoteTable(table);
@@ -56,13 +57,13 @@ std::vector<ForeignKey> onlyTo(Connection& connection, const TableName& table, s
 }
 
 /// InnoDB's own list is complete, and asking it opens no table. It spells names as those of their files.
-std::vector<ForeignKey> allKeysTo(Connection& connection, const TableName& table) {
+std::vector<KeyDefinition> allKeysTo(Connection& connection, const TableName& table) {
   const auto part = [](int side) {
     return fmt::format(
         "CONVERT(CONVERT(CAST(SUBSTRING_INDEX(for_name, '/', {}) AS BINARY) USING filename) USING utf8mb4)",
         side);
   };
-  std::vector<ForeignKey> keys;
+  std::vector<KeyDefinition> keys;
   for (const TextRow& row : connection.query(
            fmt::format(
                "SELECT {} AS child_schema, {} AS child FROM information_schema.innodb_sys_foreign WHERE "
@@ -71,7 +72,7 @@ std::vector<ForeignKey> allKeysTo(Connection& connection, const TableName& table
                part(1), part(-1)),
            {table.schema, table.name})) {
     const TableName child{row.text("child_schema"), row.text("child")};
-    const std::vector<ForeignKey> visible = onlyTo(connection, table, keysOf(connection, child));
+    const std::vector<KeyDefinition> visible = onlyTo(connection, table, keysOf(connection, child));
     if (visible.empty()) {
       throw Error(
           ErrorKind::Failed,
@@ -104,7 +105,7 @@ bool mayCascade(Connection& connection, const TableName& table) {
   return tablesOpened(connection) != before + 1;
 }
 
-void refuseOrphans(Connection& connection, const ForeignKey& key, const std::string& condition) {
+void refuseOrphans(Connection& connection, const KeyDefinition& key, const std::string& condition) {
   const std::string orphan = fmt::format(
       "SELECT 1 FROM {} AS child WHERE {} AND {} AND NOT EXISTS (SELECT 1 FROM {} AS parent WHERE {} LOCK IN "
       "SHARE "
@@ -139,9 +140,9 @@ uint64_t deleteUnreferenced(Connection& connection, const Grants& grants, const 
 
 void checkForeignKeys(Connection& connection, const Grants& grants, const TableName& table,
                       const std::string& condition, bool removedRows) {
-  for (const ForeignKey& key : keysOf(connection, table)) refuseOrphans(connection, key, condition);
+  for (const KeyDefinition& key : keysOf(connection, table)) refuseOrphans(connection, key, condition);
   if (!removedRows || !grants.allow("PROCESS", {})) return;
-  for (const ForeignKey& key : allKeysTo(connection, table)) refuseOrphans(connection, key, "TRUE");
+  for (const KeyDefinition& key : allKeysTo(connection, table)) refuseOrphans(connection, key, "TRUE");
 }
 
 }  // namespace waybill::mariadb

@@ -8,9 +8,7 @@ namespace waybill::mariadb {
 namespace {
 
 constexpr unsigned kBinaryCollation = 63;
-constexpr unsigned kMostTimeScale = 6;
-constexpr unsigned kMostDecimalDigits = 65;
-constexpr unsigned long kLongestVarChar = 0xFFFF;
+constexpr unsigned long kLongestRow = 0xFFFF;
 
 WireForm formOf(enum_field_types type) {
   switch (type) {
@@ -55,7 +53,7 @@ std::string declareString(const MYSQL_FIELD& field) {
   const std::string suffix = charset == nullptr ? "" : fmt::format(" CHARACTER SET {}", charset->csname);
   if (isLong && suffix.ends_with("utf8mb4") && attributeOf(field, MARIADB_FIELD_ATTR_FORMAT_NAME) == "json")
     return "json";
-  if (isLong || characters > kLongestVarChar) {
+  if (isLong || characters > kLongestRow) {
     const std::string_view size = field.length <= 0xFFFF ? "" : field.length <= 0xFFFFFF ? "medium" : "long";
     return fmt::format("{}{}{}", size, charset == nullptr ? "blob" : "text", suffix);
   }
@@ -70,7 +68,7 @@ std::string declare(const MYSQL_FIELD& field) {
     return std::string(ownName);
   const bool isUnsigned = (field.flags & UNSIGNED_FLAG) != 0;
   const std::string sign = isUnsigned ? " unsigned" : "";
-  const unsigned timeScale = std::min(field.decimals, kMostTimeScale);
+  const unsigned timeScale = std::min<unsigned>(field.decimals, kMostTimeScale);
   switch (field.type) {
     case MYSQL_TYPE_TINY: return "tinyint" + sign;
     case MYSQL_TYPE_SHORT: return "smallint" + sign;

@@ -19,14 +19,14 @@ void touchTable(Connection& connection, const std::string& table) {
   connection.execute(fmt::format("SELECT * FROM {} LIMIT 0", table));
 }
 
-Snapshot beginSnapshot(Lease session, const std::string& table) {
+SnapshotSessions beginSnapshot(Lease session, const std::string& table) {
   begin(*session, table);
-  Snapshot snapshot;
+  SnapshotSessions snapshot;
   snapshot.push_back(std::move(session));
   return snapshot;
 }
 
-void widenQuietSnapshot(Snapshot& snapshot, Pool& pool, const std::string& table, uint32_t count,
+void widenQuietSnapshot(SnapshotSessions& snapshot, Pool& pool, const std::string& table, uint32_t count,
                         const Cancellation& cancellation) {
   try {
     while (snapshot.size() < count) {
@@ -42,7 +42,7 @@ void widenQuietSnapshot(Snapshot& snapshot, Pool& pool, const std::string& table
 }
 
 // Equal binlog positions would not do instead of the lock: a write need not be logged.
-void widenSnapshotUnderLock(Snapshot& snapshot, Pool& pool, const std::string& table, uint32_t count,
+void widenSnapshotUnderLock(SnapshotSessions& snapshot, Pool& pool, const std::string& table, uint32_t count,
                             const Cancellation& cancellation) {
   try {
     const std::unique_ptr<Connection> guard = pool.take(cancellation);

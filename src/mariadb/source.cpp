@@ -61,7 +61,8 @@ class Source : public TableSource {
     const uint32_t wanted = readersWorthHaving(request);
     const std::optional<KeyRange> keys = wanted > 1 ? keyRange(*first) : std::nullopt;
     // A query's tables are not known, so it is the one statement that holds them.
-    Snapshot snapshot = beginSnapshot(std::move(first), isQuery() ? "(SELECT 1) AS nothing" : relation_);
+    SnapshotSessions snapshot =
+        beginSnapshot(std::move(first), isQuery() ? "(SELECT 1) AS nothing" : relation_);
     if (currentColumns(*snapshot[0]) != table_.columns)
       throw Error(ErrorKind::Transient,
                   fmt::format("source {} was altered or replaced during the load", name()));

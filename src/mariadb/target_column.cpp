@@ -12,11 +12,9 @@
 namespace waybill::mariadb {
 namespace {
 
-constexpr int kMostDigits = 65;
 constexpr int kMostFractionDigits = 38;
 /// What a decimal keeps before the point, if it has too many digits in all.
 constexpr int kLeastWholeDigits = 27;
-constexpr int kMostTimeScale = 6;
 constexpr uint32_t kLongestVarChar = 16'383;
 constexpr uint32_t kLongestVarBinary = 65'532;
 constexpr uint32_t kLongestBinary = 255;
@@ -92,7 +90,7 @@ std::string defaultDeclaration(const ColumnType& source, int serverVersion) {
     case Kind::Bool: return "boolean";
     case Kind::Integer: return integerDeclaration(source);
     case Kind::Decimal:
-    case Kind::LongDecimal: return decimalDeclaration(source, kMostDigits, kLeastWholeDigits);
+    case Kind::LongDecimal: return decimalDeclaration(source, kMostDecimalDigits, kLeastWholeDigits);
     case Kind::Float32: return "float";
     case Kind::Float64: return "double";
     case Kind::Date: return "date";

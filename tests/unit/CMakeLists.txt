@@ -12,10 +12,6 @@ foreach(folder core ports load sets compare replicate clickhouse mssql/tds mssql
   # Optimising test bodies triples their build time and tests nothing more.
   target_compile_options(${name}_test PRIVATE -O0)
   target_link_libraries(${name}_test PRIVATE waybill_${name} GTest::gmock GTest::gtest_main OpenSSL::SSL)
-  if(name STREQUAL core)
-    target_precompile_headers(core_test PRIVATE <chrono> <span> <fmt/core.h> <gmock/gmock.h>)
-  else()
-    target_precompile_headers(${name}_test REUSE_FROM core_test)
-  endif()
+  set_target_properties(${name}_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   add_test(NAME ${name} COMMAND ${name}_test)
 endforeach()

@@ -8,7 +8,7 @@
 namespace waybill::mariadb {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 
 /// MariaDB skips `/*!` comments for these versions of MySQL.
 constexpr int64_t kFirstForeignVersion = 50700;
@@ -62,7 +62,7 @@ class Lexer {
       }
       if (at_ >= sql_.size()) break;
       const size_t start = at_;
-      const Kind kind = scan(start == before);
+      const TokenKind kind = scan(start == before);
       tokens_.push_back({sql_.substr(start, at_ - start), kind, start != before});
     }
     if (broken_ || inRunComment_) return std::nullopt;
@@ -114,7 +114,7 @@ class Lexer {
     at_ = std::min(at_ + 2, sql_.size());
   }
 
-  Kind scan(bool touchesLast) {
+  TokenKind scan(bool touchesLast) {
     const char first = peek();
     const bool continues = touchesLast && !tokens_.empty();
     if (first == '\'' || first == '"' || first == '`' || (first == '[' && session_.has(SqlMode::Mssql)))
@@ -122,22 +122,22 @@ class Lexer {
     if (first == '@') return scanVariable();
     const bool followsDot = continues && tokens_.back().is(".");
     const bool startsFraction = first == '.' && isDigit(peek(1)) && !(continues && tokens_.back().isName());
-    if (!followsDot && (isDigit(first) || startsFraction) && scanNumber()) return Kind::Number;
+    if (!followsDot && (isDigit(first) || startsFraction) && scanNumber()) return TokenKind::Number;
     if (isNameLetter(first)) {
       skipName();
-      return followsDot || (peek() == '.' && isNameLetter(peek(1))) ? Kind::Name : Kind::Word;
+      return followsDot || (peek() == '.' && isNameLetter(peek(1))) ? TokenKind::Name : TokenKind::Word;
     }
     // This is NULL, even right before a word.
     const bool isNull = comes("\\N");
     at_ += isNull ? 2 : 1;
-    return isNull ? Kind::Number : Kind::Symbol;
+    return isNull ? TokenKind::Number : TokenKind::Symbol;
   }
 
   void skipName() {
     while (isNameLetter(peek())) at_ += characters_.sizeAt(sql_, at_);
   }
 
-  Kind scanQuoted() {
+  TokenKind scanQuoted() {
     const char quote = peek() == '[' ? ']' : peek();
     const bool isString = quote == '\'' || (quote == '"' && !session_.has(SqlMode::AnsiQuotes));
     const bool escapes = isString && !session_.has(SqlMode::NoBackslashEscapes);
@@ -145,10 +145,10 @@ class Lexer {
       at_ += peek() == quote || (escapes && peek() == '\\') ? 2 : characters_.sizeAt(sql_, at_);
     broken_ = broken_ || at_ >= sql_.size();
     at_ = std::min(at_ + 1, sql_.size());
-    return isString ? Kind::String : Kind::Name;
+    return isString ? TokenKind::String : TokenKind::Name;
   }
 
-  Kind scanVariable() {
+  TokenKind scanVariable() {
     const bool isSystem = peek(1) == '@';
     at_ += isSystem ? 2 : 1;
     if (peek() == '\'' || peek() == '"' || peek() == '`') {
@@ -156,7 +156,7 @@ class Lexer {
     } else {
       for (skipName(); peek() == '.'; skipName()) ++at_;
     }
-    return isSystem ? Kind::SystemVariable : Kind::UserVariable;
+    return isSystem ? TokenKind::SystemVariable : TokenKind::UserVariable;
   }
 
   /// False, with nothing taken, for a name that starts with digits.
@@ -205,12 +205,12 @@ void appendEscaped(std::string& text, char letter) {
 }  // namespace
 
 bool Token::is(std::string_view word) const {
-  return (kind == Kind::Word || kind == Kind::Symbol) && text.size() == word.size() &&
+  return (kind == TokenKind::Word || kind == TokenKind::Symbol) && text.size() == word.size() &&
          Scanner(text).take(word);
 }
 
 bool Token::isOneOf(std::string_view words) const {
-  if (kind != Kind::Word && kind != Kind::Symbol) return false;
+  if (kind != TokenKind::Word && kind != TokenKind::Symbol) return false;
   for (size_t at = 0; at < words.size();) {
     const size_t end = std::min(words.find(' ', at), words.size());
     if (is(words.substr(at, end - at))) return true;
@@ -227,7 +227,7 @@ std::optional<std::vector<Token>> tokenize(std::string_view sql, const Session& 
 std::string unquote(const Token& token, const Session& session, std::string_view charset) {
   if (token.text.empty() || isNameLetter(token.text[0])) return std::string(token.text);
   const Characters characters(charset);
-  const bool escapes = token.kind == Kind::String && !session.has(SqlMode::NoBackslashEscapes);
+  const bool escapes = token.kind == TokenKind::String && !session.has(SqlMode::NoBackslashEscapes);
   std::string text;
   for (size_t at = 1; at + 1 < token.text.size();) {
     const size_t size = characters.sizeAt(token.text, at);

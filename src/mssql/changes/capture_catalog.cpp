@@ -8,9 +8,9 @@
 namespace waybill::mssql::changes {
 namespace {
 
-enum Result : size_t { kLast, kCommit, kInstances, kColumns, kAlterations, kResults };
+enum Result : size_t { kLast, kCommitTime, kInstances, kColumns, kAlterations, kResults };
 
-constexpr std::string_view kState =
+constexpr std::string_view kCaptureState =
     "SELECT TOP 1 start_lsn FROM cdc.lsn_time_mapping ORDER BY start_lsn DESC; "
     "SELECT tran_end_time FROM cdc.lsn_time_mapping WHERE start_lsn = @p2; "
     "SELECT object_id, CAST(capture_instance AS nvarchar(128)) AS name, start_lsn, create_date FROM "
@@ -25,11 +25,11 @@ constexpr std::string_view kState =
 }  // namespace
 
 CaptureState readCaptureState(Link& link, int32_t table, Lsn after) {
-  const Results results =
-      link.queryAll(fmt::format("{}; {}", kState, kRecoveryFork), {integer(table), lsnParameter(after)});
+  const Results results = link.queryAll(fmt::format("{}; {}", kCaptureState, kRecoveryFork),
+                                        {integer(table), lsnParameter(after)});
   CaptureState state{.fork = forkIn(results, kResults)};
   for (const TextRow& row : results.at(kLast)) state.last = lsnOfBytes(row.text("start_lsn"));
-  for (const TextRow& row : results.at(kCommit)) state.commitTime = row.text("tran_end_time");
+  for (const TextRow& row : results.at(kCommitTime)) state.commitTime = row.text("tran_end_time");
   for (const TextRow& row : results.at(kInstances)) {
     const std::string id = row.text("object_id");
     CaptureInstance& instance = state.instances.emplace_back(

@@ -12,7 +12,7 @@
 namespace waybill::mssql::changes {
 namespace {
 
-constexpr std::string_view kState =
+constexpr std::string_view kTrackingState =
     "SELECT SYSUTCDATETIME() AS now, CHANGE_TRACKING_CURRENT_VERSION() AS current_version, "
     "CHANGE_TRACKING_MIN_VALID_VERSION(@p1) AS min_version, "
     "(SELECT begin_version FROM sys.change_tracking_tables WHERE object_id = @p1) AS begin_version, "
@@ -78,7 +78,7 @@ Position TrackingPosition::stored() const {
 }
 
 TrackingState readTrackingState(Link& link, const Subject& subject, bool wasFollowed) {
-  const Results results = link.queryAll(fmt::format("{}; {}", kState, kRecoveryFork),
+  const Results results = link.queryAll(fmt::format("{}; {}", kTrackingState, kRecoveryFork),
                                         {integer(subject.entry.id), text(quoteTable(subject.name))});
   const TextRow& row = results.at(0).at(0);
   if (row.isNull("begin_version"))

@@ -109,7 +109,7 @@ class Upsert {
   std::string values_;
 };
 
-std::string storingSql(const Attempt& attempt, Parameters& parameters) {
+std::string upsertSql(const Attempt& attempt, Parameters& parameters) {
   return Upsert("dbt_attempts", parameters)
       .of(attempt.relation)
       .key("event_day", attempt.day)
@@ -143,7 +143,7 @@ std::string checkpointSql(const Attempt& attempt, Parameters& parameters) {
       .sql();
 }
 
-std::string storingSql(const Head& head, Parameters& parameters) {
+std::string upsertSql(const Head& head, Parameters& parameters) {
   return Upsert("dbt_heads", parameters)
       .of(head.relation)
       .set("model", head.model)
@@ -160,7 +160,7 @@ std::string storingSql(const Head& head, Parameters& parameters) {
       .sql();
 }
 
-std::string storingSql(const Summary& summary, Parameters& parameters) {
+std::string upsertSql(const Summary& summary, Parameters& parameters) {
   return Upsert("dbt_summaries", parameters)
       .key("run_key", summary.runKey)
       .key("event_day", summary.day)
@@ -172,7 +172,7 @@ std::string storingSql(const Summary& summary, Parameters& parameters) {
       .sql();
 }
 
-std::string storingSql(const Deletion& deletion, Parameters& parameters) {
+std::string upsertSql(const Deletion& deletion, Parameters& parameters) {
   return Upsert("dbt_deletions", parameters)
       .of(deletion.relation)
       .key("id", deletion.id)
@@ -236,7 +236,7 @@ TableName imageTable(const std::string& attemptKey, Image image) {
 std::string storingSql(const Records& records, Parameters& parameters) {
   std::string sql;
   const auto add = [&](const auto& record) {
-    if (record) appendItem(sql, storingSql(*record, parameters), "; ");
+    if (record) appendItem(sql, upsertSql(*record, parameters), "; ");
   };
   add(records.attempt);
   add(records.head);

@@ -10,8 +10,6 @@
 namespace waybill::mssql {
 namespace {
 
-using Kind = TracedObject::Kind;
-
 constexpr std::string_view kObject =
     "SELECT o.type, CAST(s.name AS nvarchar(128)) AS schema_name, CAST(o.name AS nvarchar(128)) AS name FROM "
     "sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id WHERE o.object_id = @p2";
@@ -23,12 +21,12 @@ constexpr std::string_view kPredicates =
 constexpr std::string_view kModule = "SELECT definition FROM sys.sql_modules WHERE object_id = @p1";
 constexpr std::string_view kSynonym = "SELECT base_object_name FROM sys.synonyms WHERE object_id = @p1";
 
-Kind kindOf(std::string type) {
+TracedObject::Kind kindOf(std::string type) {
   std::erase(type, ' ');
-  if (type == "U") return Kind::Table;
-  if (type == "SN") return Kind::Synonym;
-  if (type == "V" || type == "IF") return Kind::Query;
-  return type == "FN" || type == "TF" ? Kind::Procedural : Kind::Opaque;
+  if (type == "U") return TracedObject::Kind::Table;
+  if (type == "SN") return TracedObject::Kind::Synonym;
+  if (type == "V" || type == "IF") return TracedObject::Kind::Query;
+  return type == "FN" || type == "TF" ? TracedObject::Kind::Procedural : TracedObject::Kind::Opaque;
 }
 
 class ServerCatalog final : public TraceCatalog {
@@ -48,14 +46,15 @@ class ServerCatalog final : public TraceCatalog {
     if (results[1].empty()) return std::nullopt;
     const TextRow& row = results[1][0];
     TracedObject object{results[0].at(0).number("id"),
-                        results[2].empty() ? kindOf(row.text("type")) : Kind::Opaque,
+                        results[2].empty() ? kindOf(row.text("type")) : TracedObject::Kind::Opaque,
                         {row.text("schema_name"), row.text("name")}};
-    if (object.kind == Kind::Table) {
+    if (object.kind == TracedObject::Kind::Table) {
       for (const TextRow& computed : results[3]) object.texts.push_back(computed.first());
       for (const TextRow& predicate : results[4]) object.texts.push_back(predicate.first());
-    } else if (object.kind != Kind::Opaque) {
-      const std::vector<TextRow> rows = link_.query(object.kind == Kind::Synonym ? kSynonym : kModule,
-                                                    {integer(static_cast<int32_t>(object.id))});
+    } else if (object.kind != TracedObject::Kind::Opaque) {
+      const std::vector<TextRow> rows =
+          link_.query(object.kind == TracedObject::Kind::Synonym ? kSynonym : kModule,
+                      {integer(static_cast<int32_t>(object.id))});
       object.texts.push_back(rows.empty() ? std::nullopt : rows[0].first());
     }
     return object;
@@ -80,7 +79,9 @@ class ServerCatalog final : public TraceCatalog {
     const TextRow row =
         link_.queryRow("SELECT OBJECT_ID(@p1) AS id, OBJECT_ID(@p1, 'U') AS table_id", {text(quoted)});
     if (row.isNull("id")) return std::nullopt;
-    return TracedObject{.kind = row.isNull("table_id") ? Kind::Opaque : Kind::Table, .name = name};
+    return TracedObject{
+        .kind = row.isNull("table_id") ? TracedObject::Kind::Opaque : TracedObject::Kind::Table,
+        .name = name};
   }
 
   Link& link_;

@@ -14,8 +14,6 @@
 namespace waybill::mssql {
 namespace {
 
-using Kind = Reference::Kind;
-
 /// `words` has a space before and after each.
 bool isAmong(std::string_view word, std::string_view words) {
   return !word.empty() && words.find(fmt::format(" {} ", word)) != std::string_view::npos;
@@ -203,20 +201,20 @@ class Reader {
       return;
 
     const auto part = [&](size_t back) { return back < parts.size() ? parts[parts.size() - 1 - back] : ""; };
-    Reference reference{Kind::Certain, part(2), {part(1), part(0)}};
+    Reference reference{Reference::Kind::Certain, part(2), {part(1), part(0)}};
     if (parts.size() > 1 && isCalled && isMethod(part(0))) {
-      reference.kind = Kind::Possible;
+      reference.kind = Reference::Kind::Possible;
     } else if (parts.size() == 1 && !isTable) {
-      reference.kind = Kind::BareCall;
+      reference.kind = Reference::Kind::BareCall;
     } else if (parts.size() == 1) {
       // Only in a single statement is it certain how far a common table expression reaches.
       if (!procedural_ && !isCalled && std::ranges::count(expressions_, part(0)) > 0) return;
       const auto resembles = [&](const std::string& name) { return foldCase(name) == foldCase(part(0)); };
-      if (std::ranges::any_of(expressions_, resembles)) reference.kind = Kind::Possible;
+      if (std::ranges::any_of(expressions_, resembles)) reference.kind = Reference::Kind::Possible;
     }
     if (part(3).empty()) {
       reading_.references.push_back(std::move(reference));
-    } else if (reference.kind == Kind::Certain) {
+    } else if (reference.kind == Reference::Kind::Certain) {
       object(fmt::format(
           "reads {} on the linked server {}, which waybill cannot trace; load it into a table first",
           reference.describe(), part(3)));

@@ -15,8 +15,6 @@
 namespace waybill::mssql {
 namespace {
 
-using Kind = TracedObject::Kind;
-
 class Tracer {
  public:
   Tracer(TraceCatalog& catalog, const TableName& target)
@@ -77,7 +75,7 @@ class Tracer {
         object(fmt::format("reads its own table {}{}; {}compute the rows from its parents alone",
                            target_.describe(), through,
                            schema.empty() ? "write the schema if another table is meant, or else " : ""));
-      } else if (found && found->kind == Kind::Opaque) {
+      } else if (found && found->kind == TracedObject::Kind::Opaque) {
         object(fmt::format(
             "reads {}{}, which is {}, so waybill cannot trace it; read tables, views and T-SQL functions "
             "of this database, or tables of another",
@@ -96,7 +94,7 @@ class Tracer {
 
   void enter(const TracedObject& entered, std::string path) {
     appendItem(path, entered.name.describe(), " > ");
-    if (entered.kind == Kind::Procedural) trace_.runsStatements = true;
+    if (entered.kind == TracedObject::Kind::Procedural) trace_.runsStatements = true;
     for (const std::optional<std::string>& text : entered.texts) {
       if (!text) {
         object(
@@ -105,8 +103,9 @@ class Tracer {
                         path));
         continue;
       }
-      const std::string sql = entered.kind == Kind::Synonym ? "SELECT * FROM " + *text : *text;
-      pending_.push_back({readDefinition(sql, entered.kind == Kind::Procedural), entered.name.schema, path});
+      const std::string sql = entered.kind == TracedObject::Kind::Synonym ? "SELECT * FROM " + *text : *text;
+      pending_.push_back(
+          {readDefinition(sql, entered.kind == TracedObject::Kind::Procedural), entered.name.schema, path});
     }
   }
 

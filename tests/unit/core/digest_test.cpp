@@ -8,7 +8,7 @@ namespace waybill {
 namespace {
 
 const ColumnType kInt = ColumnType::integer(INT64_MIN, INT64_MAX);
-const ColumnType kText = ColumnType::of(Kind::Text);
+const ColumnType kAnyText = ColumnType::of(Kind::Text);
 const ColumnType kFloat = ColumnType::of(Kind::Float64);
 const ColumnType kWide = ColumnType::decimal(78, 10);
 const ColumnType kMillis = ColumnType::timestamp(3, INT64_MIN, INT64_MAX);
@@ -19,9 +19,10 @@ std::string digestOf(const ColumnType& type, const std::string& value) {
 
 std::string digestOf(const std::vector<std::string>& numbers, const std::vector<std::string>& texts) {
   const OwnedColumn first(kInt, numbers);
-  const OwnedColumn second(kText, texts);
-  return formatHex(
-      Digester({kInt, kText}).digest({numbers.size(), {first.view(), second.view()}}, 0, numbers.size()).sum);
+  const OwnedColumn second(kAnyText, texts);
+  return formatHex(Digester({kInt, kAnyText})
+                       .digest({numbers.size(), {first.view(), second.view()}}, 0, numbers.size())
+                       .sum);
 }
 
 // These come from Python's xxhash and docs/verification.md. Receipts hold such values, so a change needs a
@@ -36,8 +37,8 @@ TEST(Digest, HasPinnedValues) {
       {kMillis, "1969-12-31T23:59:59", "d3a9df2493373b0127210416f4d54e43"},
       {ColumnType::of(Kind::Uuid), "00112233-4455-6677-8899-aabbccddeeff",
        "54201f9398492d568b07a61c37ff35d1"},
-      {kText, "", "572526f4aa44c74c2b9f3b1d0b8f9b98"},
-      {kText, "é", "8a4e2e40fd61d46d67320158d7c88b44"},
+      {kAnyText, "", "572526f4aa44c74c2b9f3b1d0b8f9b98"},
+      {kAnyText, "é", "8a4e2e40fd61d46d67320158d7c88b44"},
       {kWide, "170141183460469231731687303715884105727", "2c28e2e2a6347657418220c9361eb386"},
       {kWide, "57896044618658097711785492504343953926634992332820282019728792003956564819968.00",
        "5aa55092ab8117ec5bfe97ef93f71a1f"},
@@ -56,7 +57,7 @@ TEST(Digest, AStoredOffsetCounts) {
 TEST(Digest, DependsOnValuesAndNotOnTypes) {
   for (const ColumnType& type : {ColumnType::decimal(9, 2), ColumnType::decimal(38, 30), kWide}) {
     for (const char* value : {"0", "-100", "7"}) EXPECT_EQ(digestOf(type, value), digestOf(kInt, value));
-    EXPECT_EQ(digestOf(type, "NULL"), digestOf(kText, "NULL"));
+    EXPECT_EQ(digestOf(type, "NULL"), digestOf(kAnyText, "NULL"));
   }
   const auto least = static_cast<Int128>(UInt128{1} << 127);
   const Batch batch{1, {{reinterpret_cast<const char*>(&least)}}};
@@ -64,7 +65,7 @@ TEST(Digest, DependsOnValuesAndNotOnTypes) {
             digestOf(kWide, formatDecimal(least, 0)));
   EXPECT_EQ(digestOf(kFloat, "-0.0"), digestOf(ColumnType::of(Kind::Float32), "0"));
   EXPECT_EQ(digestOf(ColumnType::date(0, UINT16_MAX), "2026-09-10"), digestOf(kMillis, "2026-09-10"));
-  EXPECT_EQ(digestOf(ColumnType::of(Kind::Binary), "a"), digestOf(kText, "a"));
+  EXPECT_EQ(digestOf(ColumnType::of(Kind::Binary), "a"), digestOf(kAnyText, "a"));
 }
 
 TEST(Digest, IgnoresOrderAndNothingElse) {

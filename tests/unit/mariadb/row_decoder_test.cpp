@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::string_literals;
 
-ColumnType values(std::string_view declaration, bool nullable = false) {
+ColumnType declaredValues(std::string_view declaration, bool nullable = false) {
   ColumnType type = valuesOf(parseDataType(declaration).value(), 101119);
   type.nullable = nullable;
   return type;
@@ -23,7 +23,7 @@ std::string counted(const std::string& bytes) {
 
 template <class Value>
 Value decodeOne(const WireColumn& wire, std::string_view declaration, const std::string& bytes) {
-  RowDecoder decoder({wire}, {values(declaration)});
+  RowDecoder decoder({wire}, {declaredValues(declaration)});
   decoder.add("\0\0"s + bytes);
   const Column& column = decoder.decode().columns[0];
   if constexpr (std::is_same_v<Value, std::string>) {
@@ -92,7 +92,7 @@ TEST(RowDecoder, EveryFormOfACount) {
 
 TEST(RowDecoder, NullBitsCrossBytes) {
   RowDecoder decoder(std::vector<WireColumn>(8, {"c", WireForm::Int8}),
-                     std::vector(8, values("tinyint", true)));
+                     std::vector(8, declaredValues("tinyint", true)));
   decoder.add("\0\x84\x01\x01\x02\x03\x04\x07"s);
   const Batch& batch = decoder.decode();
   for (int i = 0; i < 8; ++i) {
@@ -100,7 +100,7 @@ TEST(RowDecoder, NullBitsCrossBytes) {
     EXPECT_TRUE(batch.columns[i].isNull(0) || batch.columns[i].at<int64_t>(0) == i);
   }
 
-  RowDecoder strict({{"c", WireForm::Int8}}, {values("tinyint")});
+  RowDecoder strict({{"c", WireForm::Int8}}, {declaredValues("tinyint")});
   strict.add("\0\x04"s);
   EXPECT_THROW(strict.decode(), Error);
 }
@@ -119,15 +119,16 @@ TEST(RowDecoder, WideCharacterSets) {
 }
 
 TEST(RowDecoder, AFormThatCannotCarryTheTypeIsRefused) {
-  EXPECT_THROW(RowDecoder({{"c", WireForm::Double}}, {values("float")}), Error);
-  EXPECT_THROW(RowDecoder({{"c", WireForm::Int32}}, {values("date")}), Error);
+  EXPECT_THROW(RowDecoder({{"c", WireForm::Double}}, {declaredValues("float")}), Error);
+  EXPECT_THROW(RowDecoder({{"c", WireForm::Int32}}, {declaredValues("date")}), Error);
 }
 
 TEST(RowDecoder, ARowCutAnywhereIsRefused) {
   const std::string row = "\0\0\x01\0\0\0"s + counted("1.50") + counted("\xB2\x07\x01\x02") + counted("text");
   for (size_t size = 0; size < row.size(); ++size) {
     RowDecoder decoder({{"a", WireForm::Int32}, {"b"}, {"c", WireForm::DateTime}, {"d"}},
-                       {values("int"), values("decimal(5,2)"), values("date"), values("text")});
+                       {declaredValues("int"), declaredValues("decimal(5,2)"), declaredValues("date"),
+                        declaredValues("text")});
     decoder.add(row);
     ASSERT_EQ(decoder.decode().rows, 1U);
     decoder.add(row.substr(0, size));

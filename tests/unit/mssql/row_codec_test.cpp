@@ -11,7 +11,7 @@ namespace {
 using tds::TypeId;
 using ::testing::HasSubstr;
 
-SqlType typeOf(std::string_view text) {
+SqlType japaneseTypeOf(std::string_view text) {
   SqlType type = parseSqlType(text, true).value();
   type.codePage = type.usesCodePage() ? 932 : 0;
   return type;
@@ -69,9 +69,9 @@ TEST(RowCodec, FixedSizeValuesHaveTheirWireBytes) {
   for (const auto& [name, id, value, hex] : cases) {
     SCOPED_TRACE(std::string(name) + " " + value);
     const std::string bytes = fromHex(hex);
-    EXPECT_EQ(encode(typeOf(name), value), fromHex("D1") + static_cast<char>(bytes.size()) + bytes);
-    EXPECT_EQ(encode(typeOf(name), "NULL"), fromHex("D1 00"));
-    EXPECT_EQ(decode(typeOf(name), id, bytes), value);
+    EXPECT_EQ(encode(japaneseTypeOf(name), value), fromHex("D1") + static_cast<char>(bytes.size()) + bytes);
+    EXPECT_EQ(encode(japaneseTypeOf(name), "NULL"), fromHex("D1 00"));
+    EXPECT_EQ(decode(japaneseTypeOf(name), id, bytes), value);
   }
 }
 
@@ -88,11 +88,11 @@ TEST(RowEncoder, AnEmptyStringIsNotNull) {
       {"varbinary(max)", "ab", "FEFFFFFFFFFFFFFF 02000000 6162 00000000"},
   };
   for (const auto& [name, value, hex] : cases)
-    EXPECT_EQ(encode(typeOf(name), value), fromHex("D1") + fromHex(hex)) << name;
+    EXPECT_EQ(encode(japaneseTypeOf(name), value), fromHex("D1") + fromHex(hex)) << name;
 }
 
 TEST(RowEncoder, WritesAnyRangeOfRowsAndSaysWhichCellIsRefused) {
-  const std::vector<SqlType> types = {typeOf("tinyint"), typeOf("varchar(2)")};
+  const std::vector<SqlType> types = {japaneseTypeOf("tinyint"), japaneseTypeOf("varchar(2)")};
   const OwnedColumn numbers(types[0].values(Dialect::SqlServer), {"1", "NULL", "3", "4"});
   const OwnedColumn texts(types[1].values(Dialect::SqlServer), {"a", "bc", "NULL", "a表"});
   const auto encoder = makeRowEncoder(types, Dialect::SqlServer);
@@ -111,23 +111,25 @@ TEST(RowEncoder, WritesAnyRangeOfRowsAndSaysWhichCellIsRefused) {
 
 TEST(RowEncoder, OnlyBabelfishLacksNulInText) {
   const std::string nul(1, '\0');
-  EXPECT_EQ(encode(typeOf("nchar(1)"), nul), fromHex("D1 0200 0000"));
-  EXPECT_EQ(encode(typeOf("binary(1)"), nul, Dialect::Babelfish), fromHex("D1 0100 00"));
-  EXPECT_THROW(encode(typeOf("nchar(1)"), nul, Dialect::Babelfish), BadValue);
+  EXPECT_EQ(encode(japaneseTypeOf("nchar(1)"), nul), fromHex("D1 0200 0000"));
+  EXPECT_EQ(encode(japaneseTypeOf("binary(1)"), nul, Dialect::Babelfish), fromHex("D1 0100 00"));
+  EXPECT_THROW(encode(japaneseTypeOf("nchar(1)"), nul, Dialect::Babelfish), BadValue);
 }
 
 TEST(RowDecoder, ReadsShortDecimalsAndText) {
-  EXPECT_EQ(decode(typeOf("decimal(5,2)"), TypeId::DecimalN, fromHex("01 39300000")), "123.45");
-  EXPECT_EQ(decode(typeOf("decimal(28,0)"), TypeId::DecimalN, fromHex("00 0000000000000000 01000000")),
-            "-18446744073709551616");
-  EXPECT_EQ(decode(typeOf("varchar(9)"), TypeId::VarChar, fromHex("955C")), "'表'");
+  EXPECT_EQ(decode(japaneseTypeOf("decimal(5,2)"), TypeId::DecimalN, fromHex("01 39300000")), "123.45");
+  EXPECT_EQ(
+      decode(japaneseTypeOf("decimal(28,0)"), TypeId::DecimalN, fromHex("00 0000000000000000 01000000")),
+      "-18446744073709551616");
+  EXPECT_EQ(decode(japaneseTypeOf("varchar(9)"), TypeId::VarChar, fromHex("955C")), "'表'");
 }
 
 TEST(RowDecoder, RefusesWhatIsNotOfTheExpectedType) {
-  EXPECT_THROW(decode(typeOf("int"), TypeId::FloatN, fromHex("00000000")), Error);
-  EXPECT_THROW(decode(typeOf("int"), TypeId::Xml, ""), Error);
-  EXPECT_THROW(decode(typeOf("nvarchar(9)"), TypeId::NVarChar, fromHex("3DD8")), Error);
-  EXPECT_THROW(decode(typeOf("decimal(5,2)"), TypeId::DecimalN, fromHex("01 0000000000000080")), Error);
+  EXPECT_THROW(decode(japaneseTypeOf("int"), TypeId::FloatN, fromHex("00000000")), Error);
+  EXPECT_THROW(decode(japaneseTypeOf("int"), TypeId::Xml, ""), Error);
+  EXPECT_THROW(decode(japaneseTypeOf("nvarchar(9)"), TypeId::NVarChar, fromHex("3DD8")), Error);
+  EXPECT_THROW(decode(japaneseTypeOf("decimal(5,2)"), TypeId::DecimalN, fromHex("01 0000000000000080")),
+               Error);
 }
 
 }  // namespace
