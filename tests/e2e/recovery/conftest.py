@@ -2,6 +2,7 @@ from collections.abc import Callable, Iterator
 
 import pytest
 
+from tests.e2e.recovery.scene import RING, Scene
 from tests.e2e.support.address import Address
 from tests.e2e.support.clickhouse import ClickHouse
 from tests.e2e.support.database import Database, Route
@@ -10,10 +11,6 @@ from tests.e2e.support.mariadb import MariaDb
 from tests.e2e.support.proxy import FaultProxy
 from tests.e2e.support.waybill import Waybill
 from tests.servers.local import CLICKHOUSE, MARIADB_TARGET
-
-pytest.register_assert_rewrite("tests.e2e.recovery.scene", "tests.e2e.recovery.sweep")
-
-from tests.e2e.recovery.scene import RING, Scene  # noqa: E402
 
 
 @pytest.fixture(params=RING.values(), ids=str)
