@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -22,7 +23,6 @@ struct ChangeSinkOptions {
   StreamMode mode = StreamMode::Mirror;
   std::string stream;  ///< In a log, its `dpone_cdc_stream_id`. Empty for a mirror.
   std::chrono::milliseconds lockTimeout{0};
-  uint64_t maxBufferBytes = 0;  ///< What does not fit waits in the target, where no reader sees it.
 };
 
 /// The target of one table's changes, and the keeper of its checkpoint: a text that always describes
@@ -63,9 +63,11 @@ class ChangeSink {
   virtual void add(const Changes& changes) = 0;
   /// Shows all that was added, if anything, in one step, and makes it and the checkpoint durable.
   virtual void commit(const std::string& checkpoint) = 0;
-  /// Frees the buffer. What it held waits in the target.
+  /// Frees the buffer. What it held waits in the target, where no reader sees it.
   virtual void spill() = 0;
   virtual uint64_t bufferedBytes() const = 0;
+  /// The rows that readers see in the table.
+  virtual uint64_t countRows() = 0;
 
   /// For a log that has no checkpoint, or an older one than its offset: gives the stream's events whose
   /// position is one that `isLater` accepts, as another tool may have left them.

@@ -86,6 +86,9 @@ struct BatchEnd {
   bool caughtUp = false;
   /// How far the batch's end is behind the source, by the source's clock, if it can tell.
   std::optional<std::chrono::milliseconds> lag;
+  /// The table's rows at the batch's end, if a reader of one table has counted them. It does so where a
+  /// change can miss the row that it is meant for, which then stays in a mirror: only a count shows that.
+  std::optional<uint64_t> tableRows;
 };
 
 class ChangeListener {

@@ -46,8 +46,8 @@ FollowedTable::FollowedTable(const StreamContext& context, ChangeSource& changes
 
 std::unique_ptr<ChangeSink> FollowedTable::makeSink(const std::string& stream) const {
   const ReplicateJob& job = context_.job;
-  auto sink = context_.target.changeSink(
-      {load_.targetTable, job.mode, stream, job.lockTimeout, context_.bufferBytes()}, context_.cancellation);
+  auto sink = context_.target.changeSink({load_.targetTable, job.mode, stream, job.lockTimeout},
+                                         context_.cancellation);
   if (!sink)
     throw Error(ErrorKind::Usage,
                 fmt::format("waybill cannot keep a {} in {}",

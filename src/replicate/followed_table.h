@@ -46,8 +46,9 @@ class FollowedTable {
   std::optional<std::string> endBatch(const Position& position, const BatchEnd& end);
   /// Once the sink has committed that checkpoint.
   void noteCommit();
-  /// Once a batch is in the target. The table may need a snapshot afterwards.
-  virtual void audit() {}
+  /// Once a batch is in the target, with the source's count at its end. The table may need a snapshot
+  /// afterwards.
+  virtual void audit(uint64_t /*sourceRows*/) {}
 
  protected:
   FollowedTable(const StreamContext& context, ChangeSource& changes, const TableName& name, LoadJob load,

@@ -6,7 +6,6 @@
 #include "core/number_text.h"
 #include "core/unicode.h"
 #include "core/widening.h"
-#include "ports/row_count.h"
 #include "replicate/followed_table.h"
 #include "replicate/reshaped_source.h"
 
@@ -168,15 +167,12 @@ class MirroredTable : public FollowedTable {
     sink_->add({converted_, changes.operations, changes.versions});
   }
 
-  void audit() override {
-    const auto* source = dynamic_cast<const CountingSource*>(&changes_);
-    const std::optional<uint64_t> expected = source == nullptr ? std::nullopt : source->countedRows();
-    if (!expected) return;
-    if (const uint64_t found = dynamic_cast<CountingSink&>(*sink_).countRows(); found != *expected) {
+  void audit(uint64_t sourceRows) override {
+    if (const uint64_t found = sink_->countRows(); found != sourceRows) {
       requestSnapshot(fmt::format(
           "the mirror has {} rows and the table {}, as when a key gets a spelling that its collation takes "
           "for the same",
-          formatCount(found), formatCount(*expected)));
+          formatCount(found), formatCount(sourceRows)));
     }
   }
 

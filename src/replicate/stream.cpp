@@ -119,7 +119,7 @@ bool Stream::step() {
   const BatchEnd end = changes_->read(cursors, limits, *this);
   events_ = end.events;
   commit(end);
-  for (const auto& table : tables_) table->audit();
+  if (end.tableRows) tables_.at(0)->audit(*end.tableRows);
   for (const TableEvent& event : events_) handle(event);
   events_.clear();
   takeSnapshots();

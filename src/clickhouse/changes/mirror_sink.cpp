@@ -10,12 +10,11 @@
 #include "clickhouse/layout_planner.h"
 #include "clickhouse/mirror_mark.h"
 #include "clickhouse/table_state.h"
-#include "ports/row_count.h"
 
 namespace waybill::clickhouse {
 namespace {
 
-class MirrorSink : public StreamSink, public CountingSink {
+class MirrorSink : public StreamSink {
  public:
   MirrorSink(ClientPool& pool, ChangeSinkOptions options, const Cancellation& cancellation)
       : StreamSink(pool, std::move(options), cancellation), old_(options_.table) {}
@@ -120,10 +119,6 @@ class MirrorSink : public StreamSink, public CountingSink {
     batch.columns.push_back({reinterpret_cast<const char*>(versions.data())});
     batch.columns.push_back({reinterpret_cast<const char*>(weights.data())});
     buffer_.add(batch);
-  }
-
-  uint64_t countRows() override {
-    return connect().queryRow({"SELECT count() AS found FROM " + quoteTable(options_.table)}).number("found");
   }
 
  private:

@@ -193,6 +193,10 @@ void StreamSink::attach(Link& link, const TableName& stage, const std::string& p
     link.execute({"SYSTEM START TTL MERGES " + quoteTable(rows_.value().name)});
 }
 
+uint64_t StreamSink::countRows() {
+  return connect().queryRow({"SELECT count() AS found FROM " + quoteTable(options_.table)}).number("found");
+}
+
 void StreamSink::spill() {
   if (buffer_.bytes() == 0) return;
   asClaimant([&](Link& link) { buffer_.insertInto(link, inlet(link)); });

@@ -14,6 +14,7 @@ class StreamSink : public ChangeSink {
   void commit(const std::string& checkpoint) final;
   void spill() final;
   uint64_t bufferedBytes() const final { return buffer_.bytes(); }
+  uint64_t countRows() final;
 
  protected:
   StreamSink(ClientPool& pool, ChangeSinkOptions options, const Cancellation& cancellation);

@@ -6,7 +6,6 @@
 #include "mariadb/apply/applier.h"
 #include "mariadb/apply/mirror_store.h"
 #include "mariadb/sink.h"
-#include "ports/row_count.h"
 
 namespace waybill::mariadb {
 namespace {
@@ -17,7 +16,7 @@ int64_t newBatchNumber() {
   return std::stoll(randomKey().substr(0, kDigits), nullptr, 16);
 }
 
-class MirrorSink : public Mirror, public CountingSink {
+class MirrorSink : public Mirror {
  public:
   MirrorSink(TargetServer& server, const ChangeSinkOptions& options, const Cancellation& cancellation)
       : server_(server),

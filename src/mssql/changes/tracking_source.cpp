@@ -10,7 +10,6 @@
 #include "mssql/changes/table_reader.h"
 #include "mssql/changes/tracking_position.h"
 #include "mssql/sql.h"
-#include "ports/row_count.h"
 
 namespace waybill::mssql::changes {
 namespace {
@@ -38,7 +37,7 @@ bool hasRow(Link& link, const std::string& from, const Parameters& parameters = 
   return !link.query("SELECT TOP 1 1 AS found FROM " + from, parameters).empty();
 }
 
-class TrackingSource final : public TableReader, public CountingSource {
+class TrackingSource final : public TableReader {
  public:
   using TableReader::TableReader;
 
@@ -51,8 +50,6 @@ class TrackingSource final : public TableReader, public CountingSource {
   bool isAfter(const std::string& token, const std::string& other) const override {
     return versionOfToken(token) > versionOfToken(other);
   }
-
-  std::optional<uint64_t> countedRows() const override { return counted_; }
 
  private:
   void admitDatabase(Problems& problems) override {
@@ -159,7 +156,6 @@ class TrackingSource final : public TableReader, public CountingSource {
   /// batch has them all.
   BatchEnd readBatch(Link& link, const Cursor& cursor, const BatchLimits& limits,
                      ChangeListener& listener) override {
-    counted_.reset();
     const Subject subject = examine(link, cursor.table);
     const TrackingPosition at = TrackingPosition::from(cursor.position);
     const TrackingState before = readTrackingState(link, subject, true);
@@ -185,18 +181,20 @@ class TrackingSource final : public TableReader, public CountingSource {
                           {number(at.version), number(state.now.version)}, limits.maxBlockBytes);
       end.positions[0] = positionOf(link, subject, state).stored();
       owesCount_ = owesCount_ || rows != 0;
-      if (mayCount && owesCount_) count(link, subject);
+      if (mayCount && owesCount_) end.tableRows = count(link, subject);
     });
     check(link, subject, cursor.position);
     if (rows != 0) checkUnchanged(link, subject);
     return end;
   }
 
-  void count(Link& link, const Subject& subject) {
+  uint64_t count(Link& link, const Subject& subject) {
     const Clock::time_point start = Clock::now();
-    counted_ = link.queryRow("SELECT COUNT_BIG(*) AS found FROM " + quoteTable(subject.name)).number("found");
+    const uint64_t rows =
+        link.queryRow("SELECT COUNT_BIG(*) AS found FROM " + quoteTable(subject.name)).number("found");
     nextCount_ = Clock::now() + (Clock::now() - start) * kCountPause;
     owesCount_ = false;
+    return rows;
   }
 
   std::string selectChanges(const Subject& subject, const std::string& selectList) const {
@@ -249,7 +247,6 @@ class TrackingSource final : public TableReader, public CountingSource {
     return std::nullopt;
   }
 
-  std::optional<uint64_t> counted_;
   bool owesCount_ = true;  ///< An earlier process may have ended between a batch and its count.
   Clock::time_point nextCount_;
 };
