@@ -39,26 +39,22 @@ waybill_layer(replicate PUBLIC waybill_load PRIVATE nlohmann_json::nlohmann_json
 waybill_layer(refresh PUBLIC waybill_sets waybill_compare)
 waybill_layer(clickhouse PUBLIC waybill_ports PRIVATE CURL::libcurl ${ZSTD_LIBRARY})
 waybill_layer(clickhouse/changes PUBLIC waybill_clickhouse)
-target_link_libraries(waybill_clickhouse PRIVATE waybill_clickhouse_changes)
 waybill_layer(mssql/tds PUBLIC waybill_core PRIVATE OpenSSL::SSL)
 waybill_layer(mssql PUBLIC waybill_ports waybill_mssql_tds)
 waybill_layer(mssql/changes PUBLIC waybill_mssql PRIVATE nlohmann_json::nlohmann_json)
-target_link_libraries(waybill_mssql PRIVATE waybill_mssql_changes)
 waybill_layer(mssql/refresh PUBLIC waybill_mssql)
 waybill_layer(mariadb PUBLIC waybill_ports PRIVATE ${MARIADB_LIBRARY})
 waybill_layer(mariadb/apply PUBLIC waybill_mariadb)
-target_link_libraries(waybill_mariadb PRIVATE waybill_mariadb_apply)
 waybill_layer(mariadb/replay PUBLIC waybill_mariadb_apply PRIVATE ${MARIADB_LIBRARY})
-target_link_libraries(waybill_mariadb PRIVATE waybill_mariadb_replay)
 waybill_layer(mariadb/binlog PUBLIC waybill_mariadb PRIVATE ${MARIADB_LIBRARY} ZLIB::ZLIB nlohmann_json::nlohmann_json)
 waybill_layer(mariadb/statements PUBLIC waybill_mariadb_binlog)
 waybill_layer(mariadb/changes PUBLIC waybill_mariadb_statements PRIVATE nlohmann_json::nlohmann_json)
-# Its Server makes the change source.
-target_link_libraries(waybill_mariadb PRIVATE waybill_mariadb_changes)
+waybill_layer(wiring PUBLIC waybill_ports
+              PRIVATE waybill_clickhouse_changes waybill_mssql_changes waybill_mariadb_changes waybill_mariadb_replay)
 waybill_layer(manifest PUBLIC waybill_sets PRIVATE yaml-cpp nlohmann_json::nlohmann_json CURL::libcurl ICU::uc)
 waybill_layer(dbt PUBLIC waybill_manifest waybill_refresh
               PRIVATE waybill_mssql_refresh waybill_clickhouse nlohmann_json::nlohmann_json)
-waybill_layer(cli PUBLIC waybill_dbt waybill_replicate waybill_compare waybill_clickhouse waybill_mssql_refresh waybill_mariadb
+waybill_layer(cli PUBLIC waybill_dbt waybill_replicate waybill_compare waybill_wiring waybill_mssql_refresh
               PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json prometheus-cpp::pull)
 
 set(build_info ${PROJECT_BINARY_DIR}/build_info.cpp)

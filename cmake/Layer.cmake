@@ -1,16 +1,21 @@
 # waybill_layer(<folder> <target_link_libraries arguments>...)
 #
-# Makes src/<folder> the library waybill_<folder>. Its include root holds a link to that folder alone,
-# so including a layer that is not among the dependencies fails to compile.
+# Makes src/<folder> the library waybill_<folder>. Its include root links to that folder's files alone, and
+# not to its subfolders, so including a layer that is not among the dependencies fails to compile.
 function(waybill_layer folder)
   string(REPLACE "/" "_" name ${folder})
   set(root ${PROJECT_BINARY_DIR}/include/${name})
-  get_filename_component(parent ${root}/${folder} DIRECTORY)
-  file(MAKE_DIRECTORY ${parent})
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${folder} ${root}/${folder} SYMBOLIC)
+  file(REMOVE_RECURSE ${root})
+  file(MAKE_DIRECTORY ${root}/${folder})
+  # Sources too, since a Highway kernel includes itself once for each instruction set.
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
+       ${PROJECT_SOURCE_DIR}/src/${folder}/*.h ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
+  foreach(file IN LISTS files)
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${file} ${root}/${file} SYMBOLIC)
+  endforeach()
 
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
-  add_library(waybill_${name} STATIC ${sources})
+  list(TRANSFORM files PREPEND src/)
+  add_library(waybill_${name} STATIC ${files})
   target_include_directories(waybill_${name} PUBLIC ${root})
   target_link_libraries(waybill_${name} ${ARGN})
 

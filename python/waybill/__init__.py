@@ -8,7 +8,7 @@
 Progress goes to the logger `waybill`. The Airflow operators are in `waybill.airflow`.
 """
 
-from waybill.commands import compare, copy, list_copy, list_run, plan, quote, refresh, replicate, run
+from waybill.commands import compare, copy, list_copy, list_run, plan, plan_copy, quote, refresh, replicate, run
 from waybill.errors import (
     BlockedError,
     CrashError,
@@ -64,6 +64,7 @@ __all__ = [
     "list_copy",
     "list_run",
     "plan",
+    "plan_copy",
     "quote",
     "refresh",
     "replicate",

@@ -66,7 +66,18 @@ def plan(
     **options: Unpack[PlanOptions],
 ) -> Plan:
     """What `run` or `replicate` would do. A refusal is an answer too, with `admitted` false."""
-    outcome = execute(Invocation("plan", options).add_job(manifest_or_source, table, target, target_table))
+    return _planned(Invocation("plan", options).add_job(manifest_or_source, table, target, target_table))
+
+
+def plan_copy(
+    source: str, table: str, target: str, target_table: str | None = None, **options: Unpack[CopyOptions]
+) -> Plan:
+    """As `plan`, for what `copy` would do."""
+    return _planned(Invocation("copy --plan", options).add_route(source, table, target, target_table))
+
+
+def _planned(invocation: Invocation) -> Plan:
+    outcome = execute(invocation)
     return outcome.result(Plan.read, is_answer=outcome.exit_code in (1, 2))
 
 

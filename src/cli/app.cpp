@@ -78,6 +78,8 @@ class CommandLine {
     addLoadOutputOptions(run);
     for (CLI::App* command : {&copy, &run})
       command->add_flag("--list", output_.list, "List the tables and windows instead of loading them");
+    copy.add_flag("--plan", output_.plan, "Show what it would do, or why it cannot run; writes nothing")
+        ->excludes("--list");
     addFollowOptions(run, manifest_.follow);
     addReplicateCommand();
     CLI::App& plan = addManifestCommand(
@@ -110,7 +112,7 @@ class CommandLine {
     addCommand("ping", "Log in to a server and show its version",
                "waybill ping mssql://loader:secret@db.example/sales",
                [this] { return pingCommand(url_, output_.format, interruption); })
-        .add_option("URL", url_, "A URL, a variable that holds one, or a connection id")
+        .add_option("URL", url_, kUrlHelp)
         ->required();
     dbt_.emplace(app_, std::bind_front(&CommandLine::addCommand, this), output_, interruption);
     addOpsCommand();
@@ -171,9 +173,8 @@ class CommandLine {
         addCommand("replicate", "Copy tables, and then their changes, exactly once",
                    "waybill replicate MSSQL 'sales.*' CLICKHOUSE --follow",
                    [this] { return replicateCommand(streams(), manifest_.follow, output_, interruption); });
-    command.add_option("SOURCE_URL", manifest_.path, "A URL, a variable that holds one, or a connection id")
-        ->required();
-    command.add_option("TABLE", table_, "name or schema.name; or many, as in 'sales.*' or a,b")->required();
+    command.add_option("SOURCE_URL", manifest_.path, kUrlHelp)->required();
+    command.add_option("TABLE", table_, kTablesHelp)->required();
     addStreamOptions(command, stream_, true);
     addFollowOptions(command, manifest_.follow);
     addLoadOutputOptions(command);

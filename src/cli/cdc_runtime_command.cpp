@@ -4,11 +4,11 @@
 #include "cli/files.h"
 #include "cli/stream_commands.h"
 #include "cli/stream_report.h"
-#include "cli/wiring.h"
 #include "manifest/choices.h"
 #include "manifest/connections.h"
 #include "manifest/text.h"
 #include "replicate/log_rows.h"
+#include "wiring/server_at.h"
 
 namespace waybill::cli {
 namespace {

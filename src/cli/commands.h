@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "load/load_job.h"
 #include "manifest/manifest.h"
+#include "sets/servers.h"
 
 // Each command gives its exit code, or throws an Error.
 
@@ -25,6 +26,7 @@ struct OutputOptions {
   std::string directory;  ///< Where a load also writes its evidence. Empty: nowhere.
   bool quiet = false;     ///< No progress line.
   bool list = false;      ///< Loads are listed instead of performed.
+  bool plan = false;      ///< Loads are planned instead of performed.
 };
 
 /// How streams are run. As typed.
@@ -87,6 +89,9 @@ int copyCommand(const TableArguments& arguments, const OutputOptions& output,
 int runCommand(const ManifestArguments& arguments, const OutputOptions& output,
                const Cancellation& cancellation);
 int planCommand(const ManifestArguments& arguments, Format format, const Cancellation& cancellation);
+/// What `plan` and `copy --plan` share.
+int planLoads(const sets::LoadSet& set, sets::Servers& servers, Format format,
+              const Cancellation& cancellation);
 /// With a `table`, these two take `arguments.path` for the target's URL.
 int statusCommand(const ManifestArguments& arguments, const std::string& table, Format format,
                   const Cancellation& cancellation);

@@ -5,8 +5,8 @@
 
 #include "cli/compare_report.h"
 #include "cli/table_arguments.h"
-#include "cli/wiring.h"
 #include "manifest/table_name_parser.h"
+#include "wiring/server_at.h"
 
 namespace waybill::cli {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "cli/dbt_refresh_report.h"
 #include "cli/files.h"
-#include "cli/wiring.h"
 #include "mssql/refresh/store.h"
 #include "refresh/refresh.h"
+#include "wiring/server_at.h"
 
 namespace waybill::cli {
 namespace {

@@ -9,9 +9,9 @@
 #include "cli/set_summary.h"
 #include "cli/stream_commands.h"
 #include "cli/table_arguments.h"
-#include "cli/wiring.h"
 #include "load/load.h"
 #include "sets/set_load.h"
+#include "wiring/server_at.h"
 
 namespace waybill::cli {
 namespace {
@@ -58,6 +58,7 @@ struct Command {
 
   int load(const sets::LoadSet& set) const {
     if (output.list) return listLoads(set, manifest, servers, output.format, cancellation);
+    if (output.plan) return planLoads(set, servers, output.format, cancellation);
     return set.single ? loadOne(set.firstJob()) : loadMany(set);
   }
 

@@ -2,8 +2,8 @@
 
 #include "cli/commands.h"
 #include "cli/json.h"
-#include "cli/wiring.h"
 #include "manifest/connections.h"
+#include "wiring/server_at.h"
 
 namespace waybill::cli {
 

@@ -3,11 +3,11 @@
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/stream_commands.h"
-#include "cli/wiring.h"
 #include "core/number_text.h"
 #include "load/claims.h"
 #include "load/load_plan.h"
 #include "sets/members.h"
+#include "wiring/server_at.h"
 
 namespace waybill::cli {
 namespace {
@@ -141,6 +141,14 @@ int planMany(const sets::LoadSet& set, sets::Servers& servers, Format format,
 
 }  // namespace
 
+int planLoads(const sets::LoadSet& set, sets::Servers& servers, Format format,
+              const Cancellation& cancellation) {
+  if (!set.single) return planMany(set, servers, format, cancellation);
+  const Planned planned = planLoad(set.firstJob(), servers, cancellation);
+  printResult(format == Format::Json ? toText(planJson(planned)) : planPage(planned, format));
+  return exitCodeOf(planned.problems);
+}
+
 int planCommand(const ManifestArguments& arguments, Format format, const Cancellation& cancellation) {
   if (arguments.path.find("://") != std::string::npos)
     throw Error(ErrorKind::Usage, "name the table and the target's URL after the source's URL");
@@ -149,10 +157,7 @@ int planCommand(const ManifestArguments& arguments, Format format, const Cancell
   if (const auto streams = streamsIn(set, arguments, cancellation))
     return inspectStreams(*streams, StreamView::Plan, arguments.follow.resnapshot, format, cancellation);
   sets::Servers servers(serverAt);
-  if (!set.single) return planMany(set, servers, format, cancellation);
-  const Planned planned = planLoad(set.firstJob(), servers, cancellation);
-  printResult(format == Format::Json ? toText(planJson(planned)) : planPage(planned, format));
-  return exitCodeOf(planned.problems);
+  return planLoads(set, servers, format, cancellation);
 }
 
 }  // namespace waybill::cli

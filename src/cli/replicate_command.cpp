@@ -4,8 +4,8 @@
 #include "cli/stream_commands.h"
 #include "cli/stream_metrics.h"
 #include "cli/stream_report.h"
-#include "cli/wiring.h"
 #include "core/thread_group.h"
+#include "wiring/server_at.h"
 
 namespace waybill::cli {
 namespace {

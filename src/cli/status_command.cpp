@@ -5,10 +5,10 @@
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/stream_commands.h"
-#include "cli/wiring.h"
 #include "manifest/connections.h"
 #include "manifest/table_name_parser.h"
 #include "sets/set_status.h"
+#include "wiring/server_at.h"
 
 namespace waybill::cli {
 namespace {

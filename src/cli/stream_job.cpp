@@ -30,7 +30,7 @@ Backend backendOf(const sets::StreamOptions& options, const Endpoint& source, Pr
   if (source.kind == Database::ClickHouse) {
     problems.add(
         "waybill reads changes from SQL Server and MariaDB, and not from ClickHouse; use `waybill copy`, "
-        "or a manifest for the plan or status of a load");
+        "with --plan to see what it would do");
   } else if (hasBinlog != (backend == Backend::Binlog)) {
     problems.add(hasBinlog ? "MariaDB's changes come from its binary log; leave the backend out"
                            : "the backend for SQL Server is cdc or change-tracking");
@@ -45,7 +45,7 @@ void checkTarget(StreamMode mode, const LoadJob& load, Problems& problems) {
     if (load.target.kind == Database::SqlServer)
       problems.add(
           "waybill keeps mirrors in ClickHouse and MariaDB, and not in SQL Server; use `waybill copy`, "
-          "or a manifest for the plan or status of a load");
+          "with --plan to see what it would do");
     return;
   }
   if (load.target.kind != Database::ClickHouse) problems.add("waybill keeps change logs in ClickHouse only");

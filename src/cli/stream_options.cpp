@@ -18,8 +18,7 @@ void addStreamOptions(CLI::App& command, StreamArguments& arguments, bool requir
       command.add_option("TARGET_URL", arguments.tables.targetUrl, "The URL of the stream's target")
           ->required(required);
   const size_t earlier = command.get_options().size();
-  command.add_option("TARGET_TABLE", arguments.tables.targetTable,
-                     "name, schema.name or 'schema.*'; the source's name if left out");
+  command.add_option("TARGET_TABLE", arguments.tables.targetTable, kTargetHelp);
   command.add_option("--backend", arguments.backend, "cdc for SQL Server and binlog for MariaDB by default")
       ->check(CLI::IsMember({"cdc", "change-tracking", "binlog"}))
       ->group(kStream);

@@ -2,8 +2,8 @@
 
 #include "cli/json.h"
 #include "cli/stream_commands.h"
-#include "cli/wiring.h"
 #include "replicate/replicate.h"
+#include "wiring/server_at.h"
 
 namespace waybill::cli {
 namespace {

@@ -6,9 +6,15 @@
 namespace waybill::cli {
 namespace {
 
-constexpr const char* kUrlHelp = "A URL, a variable that holds one, or a connection id";
-constexpr const char* kTablesHelp = "name or schema.name; or many, as in 'sales.*' or a,b";
-constexpr const char* kTargetHelp = "name, schema.name or 'schema.*'; the source's name if left out";
+CLI::Option* addTimeZoneOption(CLI::App& command, TableArguments& arguments) {
+  return command.add_option("--timezone", arguments.timeZone,
+                            "What columns without a zone hold; UTC by default");
+}
+
+void addLockTimeoutOption(CLI::App& command, TableArguments& arguments) {
+  command.add_option("--lock-timeout", arguments.lockTimeout,
+                     "How long to wait for the target's lock; 60s by default");
+}
 
 void addWindowOptions(CLI::App& command, TableArguments& arguments) {
   const char* group = "A window";
@@ -19,8 +25,7 @@ void addWindowOptions(CLI::App& command, TableArguments& arguments) {
       ->group(group);
   command.add_option("--interval-end", arguments.invocation.intervalEnd, "The first instant after it")
       ->group(group);
-  command.add_option("--timezone", arguments.timeZone, "What columns without a zone hold; UTC by default")
-      ->group(group);
+  addTimeZoneOption(command, arguments)->group(group);
 }
 
 void addReadOptions(CLI::App& command, TableArguments& arguments) {
@@ -101,8 +106,7 @@ void addCopyOptions(CLI::App& command, TableArguments& arguments) {
   command.add_option("--verify", arguments.verify, "What to compare before publishing; content by default")
       ->check(CLI::IsMember({"content", "count"}));
   addLimitOptions(command, arguments);
-  command.add_option("--lock-timeout", arguments.lockTimeout,
-                     "How long to wait for the target's lock; 60s by default");
+  addLockTimeoutOption(command, arguments);
   command.add_option("--resume-max-age", arguments.resumeMaxAge,
                      "How long a rerun trusts what a failed run has left; 1h by default");
   addWindowOptions(command, arguments);
@@ -114,9 +118,8 @@ void addCopyOptions(CLI::App& command, TableArguments& arguments) {
 
 void addStreamLoadOptions(CLI::App& command, TableArguments& arguments) {
   addLimitOptions(command, arguments);
-  command.add_option("--lock-timeout", arguments.lockTimeout,
-                     "How long to wait for the target's lock; 60s by default");
-  command.add_option("--timezone", arguments.timeZone, "What columns without a zone hold; UTC by default");
+  addLockTimeoutOption(command, arguments);
+  addTimeZoneOption(command, arguments);
   addReadOptions(command, arguments);
   command.remove_option(command.get_option("--final"));
   addValueOptions(command, arguments);

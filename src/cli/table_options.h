@@ -12,6 +12,9 @@ void addCompareOptions(CLI::App& command, CompareArguments& arguments);
 /// Those of `copy`'s flags that also apply to a stream.
 void addStreamLoadOptions(CLI::App& command, TableArguments& arguments);
 
+inline constexpr const char* kUrlHelp = "A URL, a variable that holds one, or a connection id";
+inline constexpr const char* kTablesHelp = "name or schema.name; or many, as in 'sales.*' or a,b";
+inline constexpr const char* kTargetHelp = "name, schema.name or 'schema.*'; the source's name if left out";
 inline constexpr const char* kStepHelp =
     "Backfill the interval in windows of this length, such as P1D or P1M";
 inline constexpr const char* kSelectorHelp =

@@ -1,4 +1,4 @@
-"""`waybill plan`."""
+"""`waybill plan` and `waybill copy --plan`."""
 
 import datetime
 import re
@@ -9,6 +9,7 @@ from tests.e2e.support.clickhouse import ClickHouse
 from tests.e2e.support.jobs import Jobs, assert_says, window
 from tests.e2e.support.proxy import FaultProxy
 from tests.e2e.support.sql_server import Flavour, SqlServer
+from tests.e2e.support.waybill import Waybill
 
 
 @pytest.fixture(autouse=True)
@@ -77,3 +78,16 @@ def test_it_shows_the_workers_that_the_memory_allows(jobs: Jobs) -> None:
     plan = jobs.plan("--format", "json", memory_limit="64MiB").json
     assert plan["workers"] == 1
     assert 3 * plan["chunk_bytes"] < 64 * 2**20
+
+
+def test_a_copy_is_planned_with_its_flags(waybill: Waybill, clickhouse: ClickHouse, mssql: SqlServer) -> None:
+    copy = ["copy", clickhouse.url, "t", mssql.url, "--exclude", "note"]
+    plan = waybill.json(*copy, "--plan")
+    assert [column["target"] for column in plan["columns"]] == ["id", "at"]
+    assert (mssql.tables(), mssql.rows("SELECT SCHEMA_ID('waybill')")) == ([], [(None,)])
+
+    mssql.execute(plan["ddl"], "INSERT INTO t VALUES (9, '2025-01-01')")
+    assert_says(waybill.run(*copy, "--plan", expect=2).stdout, "copy cannot run", "pass --replace")
+    days = ["--window-column=at", "--interval-start=2025-01-01", "--interval-end=2025-01-04", "--step=P1D"]
+    assert_says(waybill.run(*copy, *days, "--plan").stdout, "copy can run", "window 1 of 3")
+    assert mssql.column("SELECT id FROM t") == [9]

@@ -74,3 +74,10 @@ def test_a_manifest_of_one_table_is_one_load(shop, mariadb_target, manifest):
     env = {"FROM": shop.url, "INTO": mariadb_target.url}
     (load,) = waybill.list_run(job, env=env)
     assert waybill.run(job, env=env, **load.arguments).rows == 120
+
+
+def test_a_copy_is_planned(shop, mariadb_target):
+    plan = waybill.plan_copy(shop.url, "*", mariadb_target.url, exclude="secret")
+    assert (plan.admitted, len(plan.tables), mariadb_target.tables()) == (True, 2, [])
+    assert "secret" not in plan.tables[0].ddl
+    assert not waybill.plan_copy(shop.url, "absent", mariadb_target.url).admitted

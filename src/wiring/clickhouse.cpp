@@ -1,10 +1,9 @@
-#include "clickhouse/server.h"
-
 #include "clickhouse/catalog.h"
 #include "clickhouse/changes/change_sinks.h"
 #include "clickhouse/generations.h"
 #include "clickhouse/sink.h"
 #include "clickhouse/source.h"
+#include "wiring/databases.h"
 
 namespace waybill::clickhouse {
 namespace {

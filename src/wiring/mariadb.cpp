@@ -1,11 +1,10 @@
-#include "mariadb/server.h"
-
 #include "mariadb/apply/mirror_sink.h"
 #include "mariadb/catalog.h"
 #include "mariadb/changes/change_source.h"
 #include "mariadb/replay/replayer.h"
 #include "mariadb/sink.h"
 #include "mariadb/source.h"
+#include "wiring/databases.h"
 
 namespace waybill::mariadb {
 namespace {

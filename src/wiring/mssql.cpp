@@ -1,9 +1,8 @@
-#include "mssql/server.h"
-
 #include "mssql/changes/change_sources.h"
 #include "mssql/sink.h"
 #include "mssql/source.h"
 #include "mssql/source_catalog.h"
+#include "wiring/databases.h"
 
 namespace waybill::mssql {
 namespace {
@@ -18,18 +17,17 @@ class Database : public Server {
   }
 
   std::vector<TableName> listTables(const std::string& schema, const Cancellation& cancellation) override {
-    std::unique_ptr<Link> link = pool_.take(pool_.endpoint().timeout, cancellation);
-    std::vector<TableName> tables =
-        mssql::listTables(*link, schema.empty() ? pool_.database(*link).defaultSchema : schema);
-    pool_.put(std::move(link));
+    std::vector<TableName> tables;
+    pool_.withLink(cancellation, [&](Link& link) {
+      tables = mssql::listTables(link, schema.empty() ? pool_.database(link).defaultSchema : schema);
+    });
     return tables;
   }
 
   std::vector<ForeignKey> listForeignKeys(const std::string& schema,
                                           const Cancellation& cancellation) override {
-    std::unique_ptr<Link> link = pool_.take(pool_.endpoint().timeout, cancellation);
-    std::vector<ForeignKey> keys = mssql::listForeignKeys(*link, schema);
-    pool_.put(std::move(link));
+    std::vector<ForeignKey> keys;
+    pool_.withLink(cancellation, [&](Link& link) { keys = mssql::listForeignKeys(link, schema); });
     return keys;
   }
 

@@ -1,10 +1,8 @@
-#include "cli/wiring.h"
+#include "wiring/server_at.h"
 
-#include "clickhouse/server.h"
-#include "mariadb/server.h"
-#include "mssql/server.h"
+#include "wiring/databases.h"
 
-namespace waybill::cli {
+namespace waybill {
 
 std::unique_ptr<Server> serverAt(const Endpoint& endpoint) {
   if (endpoint.kind == Database::ClickHouse) return clickhouse::makeServer(endpoint);
@@ -12,4 +10,4 @@ std::unique_ptr<Server> serverAt(const Endpoint& endpoint) {
   return mariadb::makeServer(endpoint);
 }
 
-}  // namespace waybill::cli
+}  // namespace waybill
