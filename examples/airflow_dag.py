@@ -1,4 +1,4 @@
-"""A DAG for Airflow 3, with the connections `shop` and `warehouse`. See docs/guides/airflow.md."""
+"""A DAG for Airflow 3, with the connections `shop` and `warehouse`. See docs/guides/python.md."""
 
 from datetime import UTC, datetime, timedelta
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The stored form of runs and receipts. docs/mariadb.md describes it.
+// The stored form of runs and receipts. docs/journal.md describes it.
 
 #include <span>
 #include <string>

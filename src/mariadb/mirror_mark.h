@@ -1,6 +1,6 @@
 #pragma once
 
-// How the tables of mirrors are known. docs/mariadb-mirrors.md has the stored form.
+// How the tables of mirrors are known. docs/journal.md has the stored form.
 
 #include <array>
 #include <optional>

@@ -15,7 +15,7 @@ namespace waybill {
 
 enum class StreamMode {
   Mirror,  ///< The table's current rows.
-  Log,     ///< A row for each change, in the columns of docs/change-log.md. Several streams may share one.
+  Log,     ///< A row for each change, in the columns of docs/replication.md. Several streams may share one.
 };
 
 struct ChangeSinkOptions {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the refresh job stores beside a model's table. docs/dbt-refresh.md describes it.
+// What the refresh job stores beside a model's table. docs/journal.md describes it.
 
 #include <cstdint>
 #include <optional>

@@ -7,7 +7,7 @@
 
 namespace waybill::replicate {
 
-/// What a target's rows are a copy of, and as of when. docs/replication.md has the stored form.
+/// What a target's rows are a copy of, and as of when. docs/journal.md has the stored form.
 struct Checkpoint {
   struct Column {
     std::string name;  ///< In the source.

@@ -35,7 +35,7 @@ struct LoggedSnapshot {
   bool replacesRows = false;              ///< The log has earlier rows, so a truncation comes first.
 };
 
-/// Turns changes into the rows of a log, in the format of docs/change-log.md. One thread.
+/// Turns changes into the rows of a log, in the format of docs/replication.md. One thread.
 class EventLog {
  public:
   using Emit = std::function<void(const Batch&)>;

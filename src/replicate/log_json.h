@@ -18,7 +18,7 @@ struct JsonStyle {
   bool lossy = false;
 };
 
-/// Writes some columns of a row as an object in the canonical JSON of docs/change-log.md.
+/// Writes some columns of a row as an object in the canonical JSON of docs/replication.md.
 class RowJson {
  public:
   RowJson(std::span<const std::string> names, std::span<const ColumnType> types, std::vector<size_t> columns,

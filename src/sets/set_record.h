@@ -10,7 +10,7 @@
 
 namespace waybill::sets {
 
-/// What the journal holds about an unfinished set, as the evidence of its run. docs/many-tables.md has the
+/// What the journal holds about an unfinished set, as the evidence of its run. docs/journal.md has the
 /// format.
 struct SetRecord {
   struct Table {

@@ -1,6 +1,6 @@
 #pragma once
 
-// `waybill.checkpoints`, which docs/mirrors.md describes.
+// `waybill.checkpoints`, which docs/journal.md describes.
 
 #include <optional>
 #include <string>

@@ -9,7 +9,7 @@
 namespace waybill::mariadb {
 
 /// The token is the GTIDs. The context is a line about the file, then the table's Definition::text, which
-/// is empty for a table that is gone. docs/binlog.md has the format.
+/// is empty for a table that is gone. docs/journal.md has the format.
 Position positionOf(const binlog::LogPoint& point, std::string_view definition);
 
 /// Throws, with the remedy, unless `positionOf` made it.

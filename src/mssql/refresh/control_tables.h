@@ -1,6 +1,6 @@
 #pragma once
 
-// The stored form of the refresh job's records. docs/dbt-refresh.md describes it.
+// The stored form of the refresh job's records. docs/journal.md describes it.
 
 #include "mssql/link.h"
 #include "ports/refresh_store.h"

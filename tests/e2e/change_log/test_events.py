@@ -122,7 +122,7 @@ def test_the_documented_query_gives_the_rows_after_a_new_snapshot(
     waybill.run(*command, "--resnapshot")
     mariadb.execute("UPDATE orders SET note = 'new' WHERE id = 2", "DELETE FROM orders WHERE id = 3")
     waybill.run(*command)
-    (query,) = re.findall(r"```sql\n(.*?)```", (CHECKOUT / "docs/change-log.md").read_text(), re.DOTALL)
+    (query,) = re.findall(r"```sql\n(.*?)```", (CHECKOUT / "docs/replication.md").read_text(), re.DOTALL)
     assert clickhouse.column(query) == [canonical(row(2, "new"))]
 
 
