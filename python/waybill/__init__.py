@@ -8,7 +8,18 @@
 Progress goes to the logger `waybill`. The Airflow operators are in `waybill.airflow`.
 """
 
-from waybill.commands import compare, copy, list_copy, list_run, plan, plan_copy, quote, refresh, replicate, run
+from waybill.commands import (
+    compare,
+    copy,
+    list_copy,
+    list_run,
+    plan,
+    plan_copy,
+    quote,
+    refresh,
+    replicate,
+    run,
+)
 from waybill.errors import (
     BlockedError,
     CrashError,

@@ -1,4 +1,4 @@
-"""pip builds the checkout, or says what is missing. The build takes minutes unless ccache has it."""
+"""pip builds the checkout, or says what is missing. Each build takes minutes."""
 
 import os
 import sys
@@ -14,12 +14,18 @@ APT_LINE = " ".join(
 )
 
 
-@pytest.fixture(scope="module")
-def programs(tmp_path_factory: pytest.TempPathFactory) -> Path:
+@pytest.fixture
+def programs(tmp_path: Path) -> Path:
     """The bin folder of a new virtual environment."""
-    folder = tmp_path_factory.mktemp("venv")
-    output_of(sys.executable, "-m", "venv", folder)
-    return folder / "bin"
+    output_of(sys.executable, "-m", "venv", tmp_path / "venv")
+    return tmp_path / "venv/bin"
+
+
+@pytest.fixture
+def clone(tmp_path: Path) -> Path:
+    """The last commit, as a new user has it."""
+    output_of("git", "clone", CHECKOUT, tmp_path / "clone")
+    return tmp_path / "clone"
 
 
 @pytest.mark.parametrize(
@@ -32,15 +38,18 @@ def programs(tmp_path_factory: pytest.TempPathFactory) -> Path:
         ),
     ],
 )
-def test_what_is_missing_is_said_once(programs: Path, setting: dict[str, str], missing: str) -> None:
-    output = output_of(programs / "pip", "install", CHECKOUT, env=os.environ | setting, expect=1)
+def test_what_is_missing_is_said_once(
+    programs: Path, clone: Path, setting: dict[str, str], missing: str
+) -> None:
+    output = output_of(programs / "pip", "install", clone, env=os.environ | setting, expect=1)
     assert output.count("CMake Error") == 1
     assert f"waybill cannot be built without {missing}." in output
     assert APT_LINE in output
 
 
-def test_a_git_url(programs: Path) -> None:
-    output_of(programs / "pip", "install", f"git+{CHECKOUT.as_uri()}")
+@pytest.mark.parametrize("scheme", ["", "git+file://"], ids=["path", "git"])
+def test_it_is_built(programs: Path, clone: Path, scheme: str) -> None:
+    output_of(programs / "pip", "install", f"{scheme}{clone}")
     script = "import importlib.metadata, waybill; print(importlib.metadata.version('waybill-db'))"
     version = output_of(programs / "python", "-c", script).strip()
     assert output_of(programs / "waybill", "--version").startswith(f"waybill {version} (")
