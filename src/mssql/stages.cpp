@@ -54,7 +54,8 @@ uint64_t Stages::append(uint32_t stage, std::string_view rows) {
     appendItem(columns, fmt::format("{} {}", quoteName(column.name), type.declaration()));
   }
   return link_.connection().bulkLoad(
-      fmt::format("INSERT BULK {} ({}) WITH (TABLOCK, KEEP_NULLS)", table, columns), wireColumns_, rows);
+      fmt::format("INSERT BULK {} ({}) WITH (TABLOCK, KEEP_NULLS)", table, columns), wireColumns_, rows,
+      layout_.database.dialect == Dialect::Babelfish ? tds::BulkEnd::WithinItsPacket : tds::BulkEnd::Whole);
 }
 
 void Stages::checkParsedColumns(uint32_t stage) {

@@ -163,3 +163,15 @@ def test_a_decimal_takes_17_bytes_and_done_ends_the_rows(
     assert re.search(rb"[\x6a\x6c]\x11\x05\x02", bulk.message.payload), "DECIMALN or NUMERICN of 17 bytes"
     assert bulk.message.payload[:-12].endswith(row + b"\xfd")
     assert mssql.column("SELECT d FROM t") == [Decimal("-1.25")]
+
+
+def test_a_chunk_may_end_anywhere_around_the_end_of_a_packet(
+    waybill: Waybill, mssql: SqlServer, pair: TablePair
+) -> None:
+    """Its DONE token has 13 bytes, so steps of 10 split some. Packets have 32 KiB, or 16 KiB under TLS."""
+    lengths = [(packet - short) // 2 for packet in (16 << 10, 32 << 10) for short in range(0, 100, 10)]
+    pair.create_source(f"SELECT toInt32(number) AS n, repeat('x', {lengths}[n + 1]) AS s FROM numbers(20)")
+    mssql.execute("CREATE TABLE t (n int NOT NULL, s nvarchar(max) NOT NULL)")
+    report = waybill.json("run", pair.job(parallelism=1, limits={"max_rows": 1}))
+    assert pair.target_rows() == [(n, "x" * length) for n, length in enumerate(lengths)]
+    assert report["waybill"]["retries"] == 0

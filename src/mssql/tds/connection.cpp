@@ -107,11 +107,15 @@ std::optional<std::vector<ColumnInfo>> Connection::describeIfAny(std::string_vie
 }
 
 uint64_t Connection::bulkLoad(std::string_view statement, std::span<const ColumnInfo> columns,
-                              std::string_view rows) {
+                              std::string_view rows, BulkEnd end) {
   // Whatever can be refused here is refused before the server starts to wait for rows.
   const std::string metadata = bulkMetadata(columns);
   state_->run(statement);
-  const std::string_view done(kBulkDone.data(), kBulkDone.size());
+  std::string_view done(kBulkDone.data(), kBulkDone.size());
+  if (end == BulkEnd::WithinItsPacket) {
+    const size_t payload = server().packetSize - kPacketHeaderSize;
+    done = done.substr(0, payload - (metadata.size() + rows.size()) % payload);
+  }
   return state_->request(PacketType::BulkLoad, {metadata, rows, done}).completion.rowCount.value_or(0);
 }
 

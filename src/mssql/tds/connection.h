@@ -36,6 +36,13 @@ struct Completion {
 
 using RowHandler = std::function<void(const RowBlock&)>;
 
+enum class BulkEnd {
+  Whole,
+  /// The DONE is cut off where its first packet ends. Babelfish reads no further, and takes another packet
+  /// for a new request.
+  WithinItsPacket,
+};
+
 /// One logged-in TDS 7.4 or 8.0 session, used by one thread at a time.
 ///
 /// A request reads its whole reply before it returns or throws:
@@ -65,7 +72,8 @@ class Connection {
 
   /// Runs the INSERT BULK `statement`, then sends COLMETADATA for `columns`, `rows` (whole ROW tokens)
   /// and a 13-byte DONE. Returns the count in the server's reply.
-  uint64_t bulkLoad(std::string_view statement, std::span<const ColumnInfo> columns, std::string_view rows);
+  uint64_t bulkLoad(std::string_view statement, std::span<const ColumnInfo> columns, std::string_view rows,
+                    BulkEnd end = BulkEnd::Whole);
 
   const ServerInfo& server() const;
   bool isOpen() const;

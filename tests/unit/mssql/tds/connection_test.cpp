@@ -510,6 +510,22 @@ TEST_P(Traffic, BulkLoadSendsMetadataRowsAndDoneInFullPackets) {
     EXPECT_EQ(connection.bulkLoad("insert bulk", {&price, 1}, pattern(size)), size);
 }
 
+TEST_P(Traffic, TheEndOfBulkRowsCanBeKeptWithinItsPacket) {
+  constexpr size_t kPayload = 8192 - 8;
+  constexpr size_t kNoColumns = 3;
+  const std::vector<size_t> rooms{1, 12, 13, kPayload};
+  Connection& connection = connect([=](Peer& peer) {
+    for (const size_t room : rooms) {
+      answer(peer, done());
+      EXPECT_EQ(peer.read().payload.substr(2 * kPayload - room), done().substr(0, room));
+      peer.reply(done());
+    }
+  });
+  for (const size_t room : rooms)
+    connection.bulkLoad("insert bulk", {}, pattern(2 * kPayload - kNoColumns - room),
+                        BulkEnd::WithinItsPacket);
+}
+
 TEST_P(Traffic, ALongReplyArrivesWhole) {
   const std::string value = pattern(3 << 20);
   Connection& connection = connect([=](Peer& peer) {
