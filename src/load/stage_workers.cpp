@@ -10,6 +10,8 @@ namespace waybill {
 namespace {
 
 constexpr uint64_t kLeastChunksPerStage = 4;
+/// So few are read back sooner by the writers, when they are done, than by sessions that must first log in.
+constexpr uint32_t kStagesThatWritersVerify = 3;
 
 }  // namespace
 
@@ -28,9 +30,10 @@ uint32_t StageWorkers::recruit(ThreadGroup& threads) {
   const std::function<bool()>& claimWorker = context_.observer.claimWorker;
   while (writers_ < plan_.budget.workers && (writers_ == 0 || !claimWorker || claimWorker())) {
     ++writing_;
-    threads.start([this, writer = writers_] { write(writer); });
-    if (writers_++ % 2 == 0) threads.start([this] { verifyClosed(nullptr); });
+    threads.start([this, writer = writers_++] { write(writer); });
   }
+  for (; nextStage_ > kStagesThatWritersVerify * writers_ && 2 * verifiers_ < writers_; ++verifiers_)
+    threads.start([this] { verifyClosed(nullptr); });
   return writers_;
 }
 

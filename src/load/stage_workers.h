@@ -23,8 +23,9 @@ class StageWorkers {
   StageWorkers(const RunContext& context, const LoadPlan& plan, ChunkPool& pool, SpaceGuard& space,
                const Cancellation& cancellation);
 
-  /// Starts as many more writers as the budget and the observer allow, with their verifiers, and gives the
-  /// number of writers so far. They end when all is stored and verified. Call it before `endOfChunks`.
+  /// Starts as many more writers as the budget and the observer allow, and verifiers once the load is long
+  /// enough. Gives the number of writers so far. They end when all is stored and verified. Call it before
+  /// `endOfChunks`.
   uint32_t recruit(ThreadGroup& threads);
 
   /// `isLast` once the source has ended.
@@ -63,6 +64,7 @@ class StageWorkers {
   std::atomic<int64_t> spareStages_;
   std::atomic<bool> hasSeveralChunks_{false};
   uint32_t writers_ = 0;
+  uint32_t verifiers_ = 0;
   std::atomic<uint32_t> writing_{0};
   std::mutex mutex_;
   std::vector<ChunkReceipt> receipts_;
