@@ -8,6 +8,7 @@
 #include "clickhouse/alongside.h"
 #include "clickhouse/other_writers.h"
 #include "clickhouse/server_lock.h"
+#include "ports/presence.h"
 
 namespace waybill::clickhouse {
 namespace {
@@ -18,8 +19,6 @@ using std::chrono::milliseconds;
 constexpr std::chrono::seconds kLongestClaim{10};
 /// A heartbeat takes it again. The limit is for a connection that a proxy never closes.
 constexpr std::chrono::hours kLongestPresence{24};
-/// Longer than anyone's look at whether an owner is connected.
-constexpr milliseconds kPresenceWait{1000};
 
 /// From these states the owner goes on to a look at its fence, and changes nothing before that.
 bool leadsToFenceCheck(const RunRecord& run) {
@@ -77,7 +76,7 @@ class ClickHouseJournal : public Journal {
 
   RunRecord add(const RunRecord& run) override {
     // Only a holder of the claim lock acts on an owner's absence.
-    auto presence = alongside(link_, [&](Link& other) { return showPresence(other, run, kPresenceWait); });
+    auto presence = alongside(link_, [&](Link& other) { return showPresence(other, run, Presence::kWait); });
     Owned& owned = owned_[run.key] = {run};
     // Staging follows at once and is recovered in the same way, so it gets no row of its own.
     if (run.state == RunState::Planned) owned.run.state = RunState::Staging;
@@ -108,7 +107,7 @@ class ClickHouseJournal : public Journal {
     ++run->fence;
     run->owner = owner;
     run->lease = lease;
-    std::unique_ptr<ServerLock> presence = showPresence(link_, *run, kPresenceWait);
+    std::unique_ptr<ServerLock> presence = showPresence(link_, *run, Presence::kWait);
     if (!presence) return std::nullopt;
     append(owned_[run->key] = {*run, std::move(presence)});
     // Whatever state was read: the old owner may have gone on until the fence rose.

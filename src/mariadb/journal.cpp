@@ -3,23 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "core/text_list.h"
 #include "mariadb/journal_tables.h"
 #include "mariadb/own_names.h"
 #include "mariadb/pending_receipt.h"
+#include "ports/presence.h"
 #include "ports/table_journal.h"
 
 namespace waybill::mariadb {
 namespace {
 
 using std::chrono::milliseconds;
-
-/// A stage that stays locked belongs to a paused process, and is left for a later run to drop.
-constexpr milliseconds kDropWait{5000};
-/// Longer than anyone's look at whether an owner is connected.
-constexpr milliseconds kPresenceWait{1000};
 
 class MariaDbJournal : public TableJournal {
  public:
@@ -101,23 +96,21 @@ class MariaDbJournal : public TableJournal {
   }
 
   void showPresence(const std::string& lock) override {
-    link().lock(lock, kPresenceWait, "another process");
-    presence_.insert(lock);
+    link().lock(lock, Presence::kWait, "another process");
+    presence_.noteTaken(lock);
   }
 
   void regainPresence() override { takeLostPresence(link(), milliseconds(0)); }
 
   void takeLostPresence(Link& server, milliseconds wait) {
-    for (const std::string& lock : std::set(lostPresence_)) {
-      if (server.tryLock(lock, wait)) presence_.insert(lostPresence_.extract(lock));
-    }
+    presence_.regain([&](const std::string& lock) { return server.tryLock(lock, wait); });
   }
 
   Link& link() {
     if (link_ && (*link_)->isOpen()) return *link_;
     link_.emplace(server_.pool, lockTimeout_, *cancellation_);
-    lostPresence_.merge(presence_);
-    takeLostPresence(*link_, kPresenceWait);
+    presence_.noteNewConnection();
+    takeLostPresence(*link_, Presence::kWait);
     return *link_;
   }
 
@@ -125,8 +118,7 @@ class MariaDbJournal : public TableJournal {
   const milliseconds lockTimeout_;
   const Cancellation* cancellation_;
   std::optional<Link> link_;
-  std::set<std::string> presence_;      ///< The locks that `link_` holds.
-  std::set<std::string> lostPresence_;  ///< Those that an earlier connection held.
+  Presence presence_;  ///< On `link_`.
 };
 
 }  // namespace

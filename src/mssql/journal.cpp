@@ -1,12 +1,12 @@
 #include "mssql/journal.h"
 
 #include <algorithm>
-#include <set>
 
 #include "core/error.h"
 #include "mssql/journal_tables.h"
 #include "mssql/sql.h"
 #include "mssql/stages.h"
+#include "ports/presence.h"
 #include "ports/table_journal.h"
 
 namespace waybill::mssql {
@@ -14,10 +14,6 @@ namespace {
 
 using std::chrono::milliseconds;
 
-/// A stage that stays locked belongs to a paused process, and is left for a later run to drop.
-constexpr milliseconds kDropWait{5000};
-/// Longer than anyone's look at whether an owner is connected.
-constexpr milliseconds kPresenceWait{1000};
 /// Babelfish crashes when a fifth application lock times out in one session.
 constexpr int kRefusalsPerSession = 2;
 
@@ -98,7 +94,7 @@ class SqlServerJournal : public TableJournal {
     if (!(states.empty() ? update(link()) : ask(update))) return false;
     // Nobody asks for the owner of a closed run.
     if (std::ranges::count(values.cells(), TextRow::Cell("is_closed", "1")) == 0) return true;
-    for (const std::string& lock : presence_) {
+    for (const std::string& lock : presence_.held()) {
       if (link_ && lock.find(run.key) != std::string::npos) link_->unlockLater(lock);
     }
     return true;
@@ -108,15 +104,14 @@ class SqlServerJournal : public TableJournal {
   void regainPresence() override { regainPresence(link(), milliseconds(0)); }
 
   void showPresence(const std::string& lock) override {
-    link().lock(lock, LockOwner::Session, kPresenceWait, "another process");
-    presence_.insert(lock);
+    link().lock(lock, LockOwner::Session, Presence::kWait, "another process");
+    presence_.noteTaken(lock);
   }
 
   /// Statements under the lock on claims stay on the connection that holds it.
   void use(const std::function<void(Link&)>& work) {
     if (claimant_ && !claimant_->connection().isOpen()) pool_.put(std::move(claimant_));
-    const bool owns = !presence_.empty() || !lostPresence_.empty();
-    if (owns && (!link_ || lossesWhenChecked_ != pool_.losses())) checkLink();
+    if (presence_.isWanted() && (!link_ || lossesWhenChecked_ != pool_.losses())) checkLink();
     if (claimant_) return work(*claimant_);
     if (link_ && !main_->isReady()) return work(link());
     main_->use(*cancellation_, work);
@@ -147,8 +142,8 @@ class SqlServerJournal : public TableJournal {
     link_ = pool_.take(lockTimeout_, *cancellation_);
     spare_.reset();
     refusals_ = 0;
-    lostPresence_.merge(presence_);
-    regainPresence(*link_, kPresenceWait);
+    presence_.noteNewConnection();
+    regainPresence(*link_, Presence::kWait);
     return *link_;
   }
 
@@ -167,13 +162,11 @@ class SqlServerJournal : public TableJournal {
     return true;
   }
 
-  /// A lost session holds its locks until the server notices, so each heartbeat asks again.
   void regainPresence(Link& server, milliseconds wait) {
-    for (const std::string& lock : std::set(lostPresence_)) {
-      if (!isHeld(server, lock, wait) &&
-          server.tryLock(lock, LockMode::Exclusive, LockOwner::Session, kPresenceWait))
-        presence_.insert(lostPresence_.extract(lock));
-    }
+    presence_.regain([&](const std::string& lock) {
+      return !isHeld(server, lock, wait) &&
+             server.tryLock(lock, LockMode::Exclusive, LockOwner::Session, Presence::kWait);
+    });
   }
 
   LinkPool& pool_;
@@ -185,8 +178,7 @@ class SqlServerJournal : public TableJournal {
   uint64_t lossesWhenChecked_ = 0;
   std::optional<Link> spare_;
   int refusals_ = 0;
-  std::set<std::string> presence_;      ///< The locks that `link_` holds.
-  std::set<std::string> lostPresence_;  ///< Those that an earlier connection held.
+  Presence presence_;  ///< On `link_`.
 };
 
 }  // namespace

@@ -25,6 +25,9 @@ class TableJournal : public Journal {
   std::optional<Receipt> receiptOfRunId(const std::string& runId) final;
 
  protected:
+  /// A stage that stays locked belongs to a paused process, and is left for a later run to drop.
+  static constexpr std::chrono::milliseconds kDropWait{5000};
+
   explicit TableJournal(TableName target) : target_(std::move(target)) {}
   const TableName& target() const { return target_; }
 
