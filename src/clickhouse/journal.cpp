@@ -20,10 +20,11 @@ constexpr std::chrono::seconds kLongestClaim{10};
 /// A heartbeat takes it again. The limit is for a connection that a proxy never closes.
 constexpr std::chrono::hours kLongestPresence{24};
 
-/// From these states the owner goes on to a look at its fence, and changes nothing before that.
-bool leadsToFenceCheck(const RunRecord& run) {
-  return run.error.empty() && (run.state == RunState::Verified || run.state == RunState::Publishing ||
-                               run.state == RunState::EvidenceComplete);
+/// Each row costs a dozen fsyncs. So a state that is left at once, for one that is recovered in the same way,
+/// is stored as that one.
+RunState stateToStore(const RunRecord& run) {
+  if (run.state == RunState::Planned) return RunState::Staging;
+  return run.state == RunState::Verified && run.error.empty() ? RunState::Publishing : run.state;
 }
 
 class ClickHouseJournal : public Journal {
@@ -78,8 +79,7 @@ class ClickHouseJournal : public Journal {
     // Only a holder of the claim lock acts on an owner's absence.
     auto presence = alongside(link_, [&](Link& other) { return showPresence(other, run, Presence::kWait); });
     Owned& owned = owned_[run.key] = {run};
-    // Staging follows at once and is recovered in the same way, so it gets no row of its own.
-    if (run.state == RunState::Planned) owned.run.state = RunState::Staging;
+    owned.run.state = stateToStore(run);
     append(owned);
     owned.presence = presence.get();
     // The claim lock may have been lost. Of two runs that add themselves and then look, one sees the other.
@@ -120,17 +120,25 @@ class ClickHouseJournal : public Journal {
     if (!owns(run)) return false;
     Owned& owned = owned_.at(run.key);
     if (!evidence && from == RunState::Planned && run.state == RunState::Staging) return true;
-    owned.run.state = run.state;
+    owned.run.state = stateToStore(run);
     owned.run.retries = run.retries;
     owned.run.error = run.error;
     owned.run.closed = run.closed;
+    if (evidence) owned.unwrittenEvidence = evidence;
+    // The receipt has made the run published, which is recovered in the same way, and its end follows.
+    if (run.state == RunState::EvidenceComplete) return true;
+    if (owned.run.state == RunState::Publishing) {
+      if (owned.unwrittenEvidence || owned.writtenState != RunState::Publishing) append(owned);
+      // The owner goes on to a look at its fence, and changes nothing before that.
+      return true;
+    }
     if (!run.closed) {
-      append(owned, evidence);
-      return leadsToFenceCheck(run) || tables_.holdsFence(run);
+      append(owned);
+      return tables_.holdsFence(run);
     }
     // Nothing follows that the fence would have to guard, so the look need not wait for the write.
     auto holdsFence = tables_.askForFence(run);
-    append(owned, evidence);
+    append(owned);
     owned.presence.reset();
     return holdsFence.get();
   }
@@ -212,9 +220,11 @@ class ClickHouseJournal : public Journal {
 
  private:
   struct Owned {
-    RunRecord run;  ///< As last written.
+    RunRecord run;  ///< As last written, or to be written next.
     std::unique_ptr<ServerLock> presence;
     uint64_t sequence = 0;
+    std::optional<RunState> writtenState;  ///< Unset if the last write may have failed.
+    std::optional<std::string> unwrittenEvidence;
   };
 
   struct Claim {
@@ -241,8 +251,11 @@ class ClickHouseJournal : public Journal {
   }
 
   /// A row that arrives late, or from an earlier owner, loses to those that should count.
-  void append(Owned& owned, const std::optional<std::string>& evidence = std::nullopt) {
-    tables_.append(owned.run, ++owned.sequence, evidence);
+  void append(Owned& owned) {
+    owned.writtenState.reset();
+    tables_.append(owned.run, ++owned.sequence, owned.unwrittenEvidence);
+    owned.writtenState = owned.run.state;
+    owned.unwrittenEvidence.reset();
   }
 
   static std::unique_ptr<ServerLock> showPresence(Link& link, const RunRecord& run, milliseconds wait) {

@@ -12,6 +12,7 @@ from tests.e2e.recovery.targets import (
     is_chunk_commit,
     is_commit,
     is_insert_from_stages,
+    is_stage_drop,
     names_state,
 )
 from tests.e2e.support import jobs
@@ -149,6 +150,8 @@ class Scene:
             "inserted": is_insert_from_stages,
             "published": self.is_commit,
         }
+        if self.target_database.kind == "clickhouse":  # Its journal has no row for these.
+            matchers |= {"verified": names_state("publishing"), "evidence-complete": is_stage_drop}
         pause = self.target.pause_after(matchers.get(point) or names_state(point))
         running = self.waybill.start(*job)
         pause.wait_until_reached()
