@@ -1,4 +1,4 @@
-"""The benchmarks, with sizes that let all of them run in about 25 minutes on two cores."""
+"""The benchmarks, with sizes that let all of them run in about half an hour on two cores."""
 
 from dataclasses import dataclass
 from types import ModuleType
@@ -16,10 +16,10 @@ class Benchmark:
 
 
 BENCHMARKS = {
-    "load": Benchmark(load, "ClickHouse to SQL Server", 0.5, tuple(DATASETS)),
-    "ceiling": Benchmark(ceiling, "The client's ceiling", 1, ("narrow", "flights")),
-    "delay": Benchmark(delay, "With delay", 1, ("narrow",)),
-    "extract": Benchmark(extract, "Into ClickHouse", 0.5, ("narrow", "flights")),
+    "load": Benchmark(load, "ClickHouse to SQL Server", 1, tuple(DATASETS)),
+    "ceiling": Benchmark(ceiling, "The client's ceiling", 1, ("narrow", "ledger")),
+    "delay": Benchmark(delay, "With delay", 1, ("narrow", "wide")),
+    "extract": Benchmark(extract, "Into ClickHouse", 1, ("narrow", "flights")),
     "small": Benchmark(small, "Ten rows"),
     "growth": Benchmark(growth, "Ten times the work"),
     "tables": Benchmark(tables, "Many small tables", 0.5),

@@ -1,6 +1,7 @@
 """The same loads into a sink that counts bulk rows and discards them.
 
 waybill runs with `--verify count`. All other statements reach the server, whose cost the ten rows show.
+Each data set is also loaded at 15 times its size, where that cost counts for less.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,9 +19,12 @@ from tests.e2e.support.address import Address
 
 DOWNLOAD = "plain download"
 FIXED_COST = "waybill, ten rows"
+ENLARGED = 15
 
 
-def contest(setting: Setting, dataset: Dataset, sink: Address, discarded: Callable[[], int]) -> None:
+def contest(
+    setting: Setting, name: str, dataset: Dataset, sink: Address, discarded: Callable[[], int]
+) -> None:
     source, ten = setting.clickhouse, replace(dataset, name="ten", rows=10)
 
     def reset() -> None:
@@ -49,13 +53,15 @@ def contest(setting: Setting, dataset: Dataset, sink: Address, discarded: Callab
         *in_bulk.rivals(source.address, dataset, sink, judge),
     ]
     with setting.origin(dataset), setting.origin(ten):
-        setting.hold(dataset.name, contestants, reset, rows=dataset.rows)
+        setting.hold(name, contestants, reset, rows=dataset.rows)
 
 
 def run(setting: Setting) -> None:
     with discarding(setting.mssql.address) as (sink, discarded):
         for dataset in setting.datasets:
-            contest(setting, dataset, sink, discarded)
+            contest(setting, dataset.name, dataset, sink, discarded)
+        for dataset in setting.datasets:
+            contest(setting, f"{dataset.name} x {ENLARGED}", dataset.scaled(ENLARGED), sink, discarded)
 
 
 def targets(task: Task) -> Iterator[Target]:

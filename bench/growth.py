@@ -37,8 +37,8 @@ def contest(setting: Setting, grown: str, larger: Dataset, smaller: Dataset, tar
 
 
 def run(setting: Setting) -> None:
-    # Memory can be flat only once the buffers are full, which takes more rows than SQL Server takes quickly.
-    for target, factor in ((setting.mssql, 1), (setting.clickhouse_target, 4)):
+    # Memory can be flat only once the buffers are full, which even the tenth must be large enough for.
+    for target, factor in ((setting.mssql, 2.5), (setting.clickhouse_target, 4)):
         larger = NARROW.keyed().scaled(setting.scale * factor)
         contest(setting, "rows", larger, larger.scaled(1 / GROWTH), target)
     short = NARROW.scaled(setting.scale / 2 / GROWTH)
