@@ -44,7 +44,7 @@ def is_read_back(request: Request) -> bool:
 
 
 def is_stage_drop(request: Request) -> bool:
-    return "DROP TABLE" in request.sql
+    return bool(re.search(r"(^|; )DROP TABLE", request.sql))
 
 
 def is_insert_from_stages(request: Request) -> bool:

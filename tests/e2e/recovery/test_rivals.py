@@ -186,13 +186,14 @@ def test_workers_load_at_the_same_time(scene: Scene) -> None:
     scene.assert_settled(NEW, receipts=1)
 
 
-def test_a_stage_is_verified_while_later_chunks_load(scene: Scene) -> None:
+def test_a_stage_of_a_long_load_is_verified_while_later_chunks_load(scene: Scene) -> None:
+    rows = scene.change_source([(n, NEW[0][1], "long") for n in range(40)])
     chunks = itertools.count(1)
 
     def is_last_chunk(request: Request) -> bool:
-        return is_bulk(request) and next(chunks) == 6
+        return is_bulk(request) and next(chunks) == 20
 
     scene.target.before, met = meeting(2, lambda request: is_last_chunk(request) or is_read_back(request))
     scene.run(scene.job())
     assert met.is_set()
-    scene.assert_settled(NEW, receipts=1)
+    scene.assert_settled(rows, receipts=1)
