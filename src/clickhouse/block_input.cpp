@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include <array>
 #include <new>
 
 #include "core/error.h"
@@ -42,12 +43,17 @@ bool BlockInput::startBlock() {
 }
 
 void BlockInput::checkFits(uint64_t count, size_t width) const {
-  if (UInt128{count} * width + next_ > limit_) {
+  if (UInt128{count} * width + next_ + setAside_ > limit_) {
     throw Error(ErrorKind::Failed,
                 fmt::format("a block of rows is larger than {}, its share of `memory_limit`; raise that "
                             "limit, or ask for fewer rows in a block with `?setting.max_block_size=`",
                             formatBytes(limit_)));
   }
+}
+
+void BlockInput::setAside(uint64_t count, size_t width) {
+  checkFits(count, width);
+  setAside_ += count * width;
 }
 
 const char* BlockInput::take(uint64_t count, size_t width) {
@@ -87,6 +93,15 @@ void BlockInput::takeStrings(std::string_view* out, size_t count) {
     }
     next_ = next;
     if (i < count) out[i++] = takeString();
+  }
+  checkFits(0, 0);
+}
+
+void BlockInput::skipStrings(uint64_t count) {
+  std::array<std::string_view, 256> dropped;
+  for (size_t some = 0; count > 0; count -= some) {
+    some = std::min<uint64_t>(count, dropped.size());
+    takeStrings(dropped.data(), some);
   }
 }
 

@@ -11,6 +11,8 @@ namespace {
 
 constexpr size_t kMaxColumns = 65'536;
 constexpr size_t kWidestValue = sizeof(Int128);
+/// Enough for 8,192 rows of 60 columns. The strings of a later batch are walked twice.
+constexpr size_t kMaxBatchBytes = size_t{8} << 20;
 
 [[noreturn]] void refuseMalformed(std::string_view what) {
   throw Error(ErrorKind::Failed, fmt::format("the reply is not in the Native format: {}", what));
@@ -49,10 +51,14 @@ void lookUp(const char* dictionary, const Column& positions, size_t rows, Buffer
 }  // namespace
 
 NativeReader::NativeReader(std::unique_ptr<ByteStream> stream, size_t maxBlockBytes)
-    : input_(std::move(stream), maxBlockBytes) {}
+    : input_(std::move(stream), maxBlockBytes), maxBatchBytes_(std::min(maxBlockBytes / 4, kMaxBatchBytes)) {}
 
 const Batch* NativeReader::next() {
   try {
+    if (rowsLeft_ > 0) {
+      readLaterBatch();
+      return &batch_;
+    }
     do {
       if (!input_.startBlock()) return nullptr;
       readBlock();
@@ -69,17 +75,46 @@ const Batch* NativeReader::next() {
 
 void NativeReader::readBlock() {
   const uint64_t columns = input_.takeVarint();
-  if (columns == 0 || columns > kMaxColumns || (!scratch_.empty() && columns != scratch_.size())) {
+  if (columns == 0 || columns > kMaxColumns || (!cursors_.empty() && columns != cursors_.size())) {
     refuseMalformed("a block has the wrong number of columns");
   }
-  batch_.rows = input_.takeVarint();
-  input_.checkFits(batch_.rows, kWidestValue);
-  scratch_.resize(columns);
+  const uint64_t rows = input_.takeVarint();
+  input_.checkFits(rows, columns);
+  cursors_.resize(columns);
   batch_.columns.resize(columns);
+  rowsLeft_ = rows;
+  startBatch();
   for (size_t i = 0; i < columns; ++i) {
     const DataType& type = readField(i);
-    if (batch_.rows > 0) batch_.columns[i] = readColumn(type, batch_.rows, scratch_[i]);
+    if (rows == 0) continue;
+    Cursor& cursor = cursors_[i];
+    if (type.lowCardinality) {
+      readDictionary(type, rows, cursor);
+    } else if (type.type.nullable) {
+      cursor.nulls = input_.take(rows);
+    }
+    batch_.columns[i] = readRows(type, cursor);
+    if (type.layout == NativeLayout::String && !type.lowCardinality) {
+      input_.skipStrings(rowsLeft_);
+    } else {
+      input_.take(rowsLeft_, type.lowCardinality ? cursor.positionWidth : type.width);
+    }
   }
+}
+
+/// The last batch leaves the input at the end of the block.
+void NativeReader::readLaterBatch() {
+  startBatch();
+  for (size_t i = 0; i < cursors_.size(); ++i) {
+    input_.moveTo(cursors_[i].position);
+    batch_.columns[i] = readRows(fields_[i].type, cursors_[i]);
+  }
+}
+
+void NativeReader::startBatch() {
+  const size_t rowBytes = cursors_.size() * (kWidestValue + 1);
+  batch_.rows = std::min<uint64_t>(rowsLeft_, std::max<size_t>(maxBatchBytes_ / rowBytes, 1));
+  rowsLeft_ -= batch_.rows;
 }
 
 const DataType& NativeReader::readField(size_t index) {
@@ -94,13 +129,7 @@ const DataType& NativeReader::readField(size_t index) {
   return fields_[index].type;
 }
 
-Column NativeReader::readColumn(const DataType& type, size_t rows, Scratch& scratch) {
-  if (type.lowCardinality) return readLowCardinality(type, rows, scratch);
-  const char* const nulls = type.type.nullable ? unlessAllZero(input_.take(rows), rows) : nullptr;
-  return {readValues(type, rows, scratch.values), nulls};
-}
-
-Column NativeReader::readLowCardinality(const DataType& type, size_t rows, Scratch& scratch) {
+void NativeReader::readDictionary(const DataType& type, uint64_t blockRows, Cursor& cursor) {
   constexpr uint64_t kWidthBits = 0x3;
   constexpr uint64_t kDictionaryInBlock = 0x600;
   const auto takeNumber = [&] { return loadUnaligned<uint64_t>(input_.take(8)); };
@@ -108,28 +137,49 @@ Column NativeReader::readLowCardinality(const DataType& type, size_t rows, Scrat
   const uint64_t flags = takeNumber();
   if (version != 1 || (flags & ~kWidthBits) != kDictionaryInBlock)
     refuseMalformed("unknown dictionary layout");
+  cursor.positionWidth = size_t{1} << (flags & kWidthBits);
 
-  const uint64_t entries = takeNumber();
-  input_.checkFits(entries, kWidestValue);
-  const char* const dictionary = readValues(type, entries, scratch.dictionary);
-  if (takeNumber() != rows) refuseMalformed("a dictionary column has the wrong number of rows");
+  // Any row may need any entry, so all are decoded at once, in room that is kept for later blocks.
+  cursor.entries = takeNumber();
+  if (cursor.entries > cursor.mostEntries) {
+    input_.setAside(cursor.entries - cursor.mostEntries, kWidestValue);
+    cursor.mostEntries = cursor.entries;
+  }
+  cursor.dictionary = readValues(type, cursor.entries, cursor.dictionaryRoom);
+  if (takeNumber() != blockRows) refuseMalformed("a dictionary column has the wrong number of rows");
+}
 
-  const size_t width = size_t{1} << (flags & kWidthBits);
+Column NativeReader::readRows(const DataType& type, Cursor& cursor) {
+  Column column = type.lowCardinality ? lookUpRows(type, cursor)
+                                      : Column{readValues(type, batch_.rows, cursor.valueRoom)};
+  cursor.position = input_.position();
+  if (cursor.nulls != nullptr) {
+    column.nulls = unlessAllZero(cursor.nulls, batch_.rows);
+    cursor.nulls += batch_.rows;
+  }
+  return column;
+}
+
+Column NativeReader::lookUpRows(const DataType& type, Cursor& cursor) {
+  const size_t rows = batch_.rows;
+  const size_t width = cursor.positionWidth;
+  const uint64_t entries = cursor.entries;
+  Buffer& values = cursor.valueRoom;
   const char* const packed = input_.take(rows, width);
-  scratch.values.reserve(rows * kWidestValue);
-  const Column positions{
-      width == 8 ? packed : widenInteger<uint8_t, uint16_t, uint32_t>(packed, width, rows, scratch.values)};
-  char* const nulls = scratch.nulls.reserve(rows);
+  values.reserve(rows * kWidestValue);
+  const Column positions{width == 8 ? packed
+                                    : widenInteger<uint8_t, uint16_t, uint32_t>(packed, width, rows, values)};
+  char* const nulls = cursor.nullRoom.reserve(rows);
   for (size_t row = 0; row < rows; ++row) {
     if (positions.at<uint64_t>(row) >= entries) refuseMalformed("a position lies outside its dictionary");
     nulls[row] = positions.at<uint64_t>(row) == 0 ? 1 : 0;
   }
   if (widthOf(type.type.storage()) == sizeof(uint64_t)) {
-    lookUp<uint64_t>(dictionary, positions, rows, scratch.values);
+    lookUp<uint64_t>(cursor.dictionary, positions, rows, values);
   } else {
-    lookUp<UInt128>(dictionary, positions, rows, scratch.values);
+    lookUp<UInt128>(cursor.dictionary, positions, rows, values);
   }
-  return {scratch.values.data(), type.type.nullable ? unlessAllZero(nulls, rows) : nullptr};
+  return {values.data(), type.type.nullable ? unlessAllZero(nulls, rows) : nullptr};
 }
 
 const char* NativeReader::readValues(const DataType& type, size_t count, Buffer& values) {

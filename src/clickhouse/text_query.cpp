@@ -6,6 +6,7 @@
 
 #include "clickhouse/native_reader.h"
 #include "core/error.h"
+#include "ports/answer_size.h"
 
 namespace waybill::clickhouse {
 namespace {
@@ -25,12 +26,12 @@ void refuseReply(const HttpClient& client) {
 }
 
 std::vector<TextRow> readTabSeparated(ByteStream& answer) {
-  constexpr size_t kMaxBytes = size_t{64} << 20;
+  AnswerSize held;
   std::string text;
   std::array<char, 16'384> part{};
   while (const size_t size = answer.read(part.data(), part.size())) {
+    held.addText(size);
     text.append(part.data(), size);
-    if (text.size() > kMaxBytes) throw Error(ErrorKind::Failed, "the server's answer is far too long");
   }
   // Even an answer without rows has the line of names.
   if (!text.ends_with('\n')) {
@@ -40,14 +41,18 @@ std::vector<TextRow> readTabSeparated(ByteStream& answer) {
   }
   std::string_view rest = text;
   std::vector<std::string> names;
-  for (std::string_view line = takeUpTo('\n', rest); !line.empty();)
+  for (std::string_view line = takeUpTo('\n', rest); !line.empty();) {
+    held.addValue(0);
     names.push_back(unescape(takeUpTo('\t', line)));
+  }
+  if (names.empty() && !rest.empty()) throw Error(ErrorKind::Failed, "ClickHouse's answer has no columns");
   std::vector<TextRow> rows;
   while (!rest.empty()) {
     std::string_view line = takeUpTo('\n', rest);
     TextRow& row = rows.emplace_back();
     for (const std::string& name : names) {
       const std::string_view field = takeUpTo('\t', line);
+      held.addValue(name.size() + field.size());
       row.add(name, field == "\\N" ? std::nullopt : std::optional(unescape(field)));
     }
   }
@@ -59,13 +64,18 @@ TextRows queryText(HttpClient& client, Query query, size_t columns, const Cancel
   query.sql += "\nFORMAT Native";
   NativeReader reader(client.send(query, cancellation), kMaxBlockBytes);
   TextRows rows;
+  AnswerSize held;
   while (const Batch* batch = reader.next()) {
     const auto isString = [](const NativeReader::Field& field) { return field.typeName == "String"; };
     const auto& fields = reader.fields();
     if (fields.size() < columns || !std::all_of(fields.begin(), fields.end(), isString)) refuseReply(client);
     for (size_t row = 0; row < batch->rows; ++row) {
       auto& cells = rows.emplace_back();
-      for (const Column& column : batch->columns) cells.emplace_back(column.at<std::string_view>(row));
+      for (const Column& column : batch->columns) {
+        const auto text = column.at<std::string_view>(row);
+        held.addValue(text.size());
+        cells.emplace_back(text);
+      }
     }
   }
   return rows;

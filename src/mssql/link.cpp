@@ -3,10 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
+#include <memory>
 #include <utility>
 
 #include "core/error.h"
 #include "mssql/row_decoder.h"
+#include "mssql/tds/row_too_large.h"
+#include "ports/answer_size.h"
 
 namespace waybill::mssql {
 namespace {
@@ -36,12 +40,13 @@ std::string releaseSql(size_t parameter) {
   return fmt::format("EXEC sp_releaseapplock @Resource = @p{}, @LockOwner = 'Session'", parameter);
 }
 
-void appendRows(const tds::RowBlock& block, std::vector<TextRow>& rows) {
+void appendRows(const tds::RowBlock& block, std::vector<TextRow>& rows, AnswerSize& held) {
   std::vector<ColumnType> types;
   for (const tds::ColumnInfo& column : block.columns) types.push_back(valuesOfWireType(column.type));
   RowDecoder decoder(types);
   const Batch& batch = decoder.decode(block);
   for (size_t index = 0; index < batch.rows; ++index) {
+    held.addValue(0);
     TextRow& row = rows.emplace_back();
     for (size_t i = 0; i < types.size(); ++i) {
       const Column& column = batch.columns[i];
@@ -50,6 +55,7 @@ void appendRows(const tds::RowBlock& block, std::vector<TextRow>& rows) {
         value = types[i].isString() ? std::string(column.at<std::string_view>(index))
                                     : describeValue(types[i], column, index);
       }
+      held.addValue(block.columns[i].name.size() + (value ? value->size() : 0));
       row.add(block.columns[i].name, std::move(value));
     }
   }
@@ -90,17 +96,29 @@ uint64_t Link::execute(std::string_view sql, const Parameters& parameters) {
 
 std::vector<TextRow> Link::query(std::string_view sql, const Parameters& parameters) {
   std::vector<TextRow> rows;
-  connection_.execute(sql, parameters, [&](const tds::RowBlock& block) { appendRows(block, rows); });
+  for (std::vector<TextRow>& result : queryAll(sql, parameters))
+    std::ranges::move(result, std::back_inserter(rows));
   return rows;
 }
 
 Results Link::queryAll(std::string_view sql, const Parameters& parameters) {
   Results results;
-  const auto onRows = [&](const tds::RowBlock& block) {
-    results.resize(block.resultSet + 1);
-    appendRows(block, results.back());
+  AnswerSize held;
+  const auto growTo = [&](size_t resultSets) {
+    for (; results.size() < resultSets; results.emplace_back()) held.addValue(0);
   };
-  results.resize(connection_.execute(sql, parameters, onRows).resultSets);
+  const auto onRows = [&](const tds::RowBlock& block) {
+    growTo(block.resultSet + 1);
+    appendRows(block, results.back(), held);
+  };
+  const auto lift = [](tds::Connection* connection) { connection->setMaxRowBytes(SIZE_MAX); };
+  const std::unique_ptr<tds::Connection, decltype(lift)> limited(&connection_, lift);
+  limited->setMaxRowBytes(AnswerSize::kMaxBytes);
+  try {
+    growTo(limited->execute(sql, parameters, onRows).resultSets);
+  } catch (const tds::RowTooLarge&) {
+    AnswerSize::refuse();
+  }
   return results;
 }
 

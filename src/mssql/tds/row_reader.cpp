@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstring>
 
-#include "core/number_text.h"
+#include "mssql/tds/row_too_large.h"
 #include "mssql/tds/tokens.h"
 #include "mssql/tds/wire_error.h"
 
@@ -179,11 +179,7 @@ template <bool kForeseeable>
 void awaitRestOfRow(MessageReader& in, size_t maxRowBytes) {
   constexpr size_t kSmallRow = 4096;
   const size_t arrived = in.available().size();
-  if (arrived >= maxRowBytes) {
-    throw WireError(ErrorKind::Failed,
-                    fmt::format("a row is larger than {}, its share of `memory_limit`; raise that limit",
-                                formatBytes(maxRowBytes)));
-  }
+  if (arrived >= maxRowBytes) throw RowTooLarge(maxRowBytes);
   in.await(std::min(arrived + (arrived < kSmallRow ? 1 : arrived / 2), maxRowBytes));
   if (in.available().size() == arrived) throw WireError::malformed("it ends within a row");
 }

@@ -9,7 +9,7 @@
 namespace waybill::tds {
 
 /// Turns the ROW and NBCROW tokens of one result set into RowBlocks that point into the receive buffer.
-/// Failures are WireError.
+/// Failures are WireError or RowTooLarge.
 class RowReader {
  public:
   RowReader(std::vector<ColumnInfo> columns, size_t maxRowBytes);

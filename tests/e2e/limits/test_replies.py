@@ -4,9 +4,11 @@ import struct
 
 import pytest
 
-from tests.e2e.support.caps import run_capped
+from tests.e2e.support.caps import is_sanitized, run_capped
 from tests.e2e.support.database import Route
 from tests.e2e.support.jobs import assert_says
+from tests.e2e.support.memory import MIB, peak_resident_bytes
+from tests.e2e.support.waybill import waybill_binary
 
 MARK = "marked_column"
 
@@ -73,6 +75,60 @@ def test_a_tds_reply(waybill, mssql_proxy, case):
 
     mssql_proxy.after = rewrite
     assert_says(run_capped(waybill, "ping", mssql_proxy.url, expect=1).stderr, phrase)
+
+
+def row_of(size: int) -> bytes:
+    return b"\xd1" + struct.pack("<QI", size, size) + bytes(size + 4)
+
+
+ANSWERS = {
+    "many rows": lambda: ONE_COLUMN + row_of(1) * 1_000_000,
+    "one row": lambda: ONE_COLUMN + row_of(129 << 20),
+    "many results": lambda: ONE_COLUMN * 1_500_000,
+}
+
+
+@pytest.mark.parametrize(
+    "case",
+    ["many rows", *(pytest.param(case, marks=pytest.mark.soak) for case in ("one row", "many results"))],
+)
+def test_an_answer_of_sql_server_s_catalog(waybill, mssql_proxy, case):
+    def rewrite(request):
+        if "SELECT" in request.sql:
+            request.response.payload = ANSWERS[case]() + DONE
+
+    mssql_proxy.after = rewrite
+    result = run_capped(waybill, "status", mssql_proxy.url, "t", expect=1)
+    assert_says(result.stderr, "the catalog", "larger than 128.0 MiB")
+
+
+def test_an_answer_of_clickhouse_s_catalog(waybill, clickhouse_proxy):
+    """Each byte stands for a thousand empty values."""
+
+    def rewrite(request):
+        if b"TabSeparatedWithNames" in request.response.raw:
+            request.response.payload = b"c\t" * 1000 + b"\n" * 100_000
+
+    clickhouse_proxy.after = rewrite
+    result = run_capped(waybill, "status", clickhouse_proxy.url, "t", expect=1)
+    assert_says(result.stderr, "the catalog", "larger than 128.0 MiB")
+
+
+def test_narrow_columns_pass_within_the_memory_limit(waybill, manifest, clickhouse, clickhouse_target):
+    """One block of 4 MB, whose values would take 68 MB if they were decoded at once."""
+    columns = ", ".join(
+        f"CAST(char(97 + (number + {i}) % 26), '{type_name}') AS c{i}"
+        for i, type_name in enumerate(["FixedString(1)", "LowCardinality(String)"] * 10)
+    )
+    query = f"SELECT {columns} FROM numbers(200000)"
+    url = clickhouse.address.with_options(**{"setting.max_block_size": "200000"}).url
+    sides = {"source": {"url": url, "query": query}, "sink": {"url": clickhouse_target.url, "table": "t"}}
+    running = waybill.start("run", manifest({"name": "job", "memory_limit": "56MiB", **sides}))
+    peak = peak_resident_bytes(running)
+    running.wait()
+    content = "SELECT count(), sum(cityHash64(* APPLY toString)) FROM "
+    assert clickhouse_target.rows(content + "t") == clickhouse.rows(f"{content}({query})")
+    assert peak <= 56 * MIB or is_sanitized(waybill_binary())
 
 
 def test_a_nested_type_in_the_catalog(waybill, clickhouse, mariadb_target):

@@ -14,7 +14,8 @@ using tds::wire::counted;
 using tds::wire::hex;
 using tds::wire::little;
 
-constexpr size_t kMaxBlockBytes = size_t{1} << 20;
+/// Small, so that short inputs reach it, and are decoded in several batches.
+constexpr size_t kMaxBlockBytes = 2048;
 
 class MemoryStream : public clickhouse::ByteStream {
  public:
@@ -100,6 +101,11 @@ std::vector<std::string> seeds() {
     all.push_back("\3\1\2" + column);
     if (type.ends_with("String))")) all.push_back("\7\2\2" + column + column + "\2\2" + column + column);
   }
+  const std::string forty = std::string(40, '\0');
+  all.push_back("\5\3\50" + counted("c", 1) + counted("Nullable(String)", 1) + forty + forty +
+                counted("c", 1) + counted("LowCardinality(UInt8)", 1) + little(1, 8) + little(0x600, 8) +
+                little(1, 8) + "x" + little(40, 8) + forty + counted("c", 1) + counted("FixedString(1)", 1) +
+                forty);
   for (const char* type :
        {"Enum8('a' = 1, 'it\\'s' = -2)\nit's", "Enum16('a,b' = 300)\na,b", "IPv4\n192.0.2.1",
         "Nullable(IPv6)\n2001:db8::1", "Decimal(76, 2)\n-12.50", "Int256\n-5", "UInt128\n5",

@@ -124,6 +124,53 @@ TEST(NativeReader, DoesNotDependOnHowTheBytesArrive) {
     EXPECT_EQ(readAll(streamOf(wide.bytes + wide.bytes, piece)), twice) << piece;
 }
 
+/// Row `n` has `n % 7` in each column, but for the last: that is NULL where the others have 0.
+std::string blockOfSevens(char rows) {
+  std::string digits;
+  std::string strings;
+  std::string numbers;
+  std::string nulls;
+  for (int row = 0; row < rows; ++row) {
+    digits += static_cast<char>('0' + row % 7);
+    strings += std::string("\1") + digits.back();
+    numbers += static_cast<char>(row % 7);
+    nulls += static_cast<char>(row % 7 == 0 ? 1 : 0);
+  }
+  const std::string entries = fromHex(word("01") + word("0006") + word("07")) + strings.substr(0, 14);
+  return std::string{'\5', rows} + Sample{"FixedString(1)"}.header() + digits + Sample{"String"}.header() +
+         strings + Sample{"LowCardinality(String)"}.header() + entries + rows + std::string(7, '\0') +
+         numbers + Sample{"UInt8"}.header() + numbers + Sample{"Nullable(String)"}.header() + nulls + strings;
+}
+
+TEST(NativeReader, GivesNarrowColumnsInBatchesThatFitTheLimit) {
+  constexpr size_t kLimit = 2048;
+  for (const size_t piece : {size_t{1}, SIZE_MAX}) {
+    NativeReader reader(streamOf(blockOfSevens(119) + blockOfSevens(100), piece), kLimit);
+    size_t seen = 0;
+    while (const Batch* batch = reader.next()) {
+      EXPECT_LE(batch->rows * batch->columns.size() * sizeof(std::string_view), kLimit / 4);
+      for (size_t row = 0; row < batch->rows; ++row, ++seen) {
+        Rows values;
+        for (size_t i = 0; i < batch->columns.size(); ++i)
+          values.push_back(describeValue(reader.fields()[i].type.type, batch->columns[i], row));
+        const std::string digit = std::to_string(seen % 7);
+        const std::string text = "'" + digit + "'";
+        EXPECT_EQ(values, (Rows{text, text, text, digit, digit == "0" ? "NULL" : text})) << seen;
+      }
+    }
+    EXPECT_EQ(seen, 219U);
+  }
+}
+
+TEST(NativeReader, CountsTheDecodedDictionariesOfAllColumns) {
+  const Sample sample{"LowCardinality(String)", dictionary("00", "64", std::string(200, '0'), "00 00")};
+  const std::string column = sample.block().substr(2);
+  const std::string twoColumns = "\2\2" + column + column;
+  EXPECT_EQ(readAll(streamOf(twoColumns + twoColumns)), Rows(8, "''"));
+  EXPECT_THAT([&] { readAll(streamOf("\3\2" + column + column + column)); },
+              ThrowsMessage<Error>(HasSubstr("memory_limit")));
+}
+
 TEST(NativeReader, EveryCutInsideABlockIsWorthAnotherTry) {
   const Wide wide;
   for (size_t size = 1; size < wide.bytes.size(); ++size) {
