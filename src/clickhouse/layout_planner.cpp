@@ -161,7 +161,8 @@ class Planner {
     const std::optional<std::string> type = wantedType(request);
     if (!type) return;
     refuse(
-        fmt::format("has no column {}; exclude or rename it in the manifest, or add it:\n      ALTER TABLE "
+        fmt::format("has no column {}; exclude or rename it in the manifest or the dbt model, or add it:\n   "
+                    "   ALTER TABLE "
                     "{} ADD COLUMN {} {};",
                     request.name, quoteTable(layout_.table), quoteName(request.name), *type));
   }

@@ -144,7 +144,7 @@ class TreeBuilder : public YAML::EventHandler {
   void charge(size_t bytes, size_t depth) {
     treeBytes_ += bytes;
     if (depth > kMaxDepth) fail(lastLine_, fmt::format("values are nested more than {} deep", kMaxDepth));
-    if (treeBytes_ > kMaxTreeBytes) fail(lastLine_, "with its aliases expanded, the manifest exceeds 32 MiB");
+    if (treeBytes_ > kMaxTreeBytes) fail(lastLine_, "with its aliases expanded, the file exceeds 32 MiB");
   }
 
   void chargeTree(const YamlNode& node, size_t depth) {
@@ -170,7 +170,7 @@ class TreeBuilder : public YAML::EventHandler {
     if (anchor != YAML::NullAnchor) anchors_[anchor] = copy(node, 0);
     if (open_.empty()) {
       if (node.shape == YamlNode::Shape::Null) return;
-      if (root_) fail(node.line, "a second YAML document starts here; a manifest holds one job");
+      if (root_) fail(node.line, "a second YAML document starts here; the file may hold only one");
       root_ = std::move(node);
       return;
     }
@@ -205,12 +205,11 @@ std::string readFile(const std::string& path) {
   if (!file.is_open() || file.bad()) {
     const std::string reason = std::generic_category().message(errno);
     const bool isUrl = path.find("://") != std::string::npos;
-    throw Error(ErrorKind::Usage, isUrl ? "a manifest must be a file, not a URL"
-                                        : fmt::format("cannot read the manifest {}: {}", path, reason));
+    throw Error(ErrorKind::Usage,
+                isUrl ? "a file is needed here, not a URL" : fmt::format("cannot read {}: {}", path, reason));
   }
   bytes.resize(static_cast<size_t>(file.gcount()));
-  if (bytes.size() > kMaxFileBytes)
-    throw Error(ErrorKind::Usage, path + ": a manifest may be at most 512 KiB");
+  if (bytes.size() > kMaxFileBytes) throw Error(ErrorKind::Usage, path + ": the file may be at most 512 KiB");
   return bytes;
 }
 

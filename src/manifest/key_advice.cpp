@@ -22,9 +22,9 @@ void findHomes(const Key& section, const std::string& path, const std::string& n
 }
 
 /// The place for `typed` that shares the most with `path`, and the shortest of those. Empty if it has none.
-std::string nearestHome(std::string_view typed, std::string_view path) {
+std::string nearestHome(std::string_view typed, std::string_view path, const Key& whole) {
   std::vector<std::string> homes;
-  findHomes(manifestSchema(), "", squash(typed), homes);
+  findHomes(whole, "", squash(typed), homes);
   const Words here = split(path, '.');
   const auto remoteness = [&](const std::string& home) {
     const Words there = split(home, '.');
@@ -40,7 +40,7 @@ std::string nearestHome(std::string_view typed, std::string_view path) {
 
 }  // namespace
 
-KeyAdvice adviseOnKey(std::string_view typed, const Key& section, std::string_view path) {
+KeyAdvice adviseOnKey(std::string_view typed, const Key& section, std::string_view path, const Key& whole) {
   if (typed.find("\u00A0") != std::string_view::npos) return {"replace its no-break spaces with plain ones"};
   Words names;
   Words supported;
@@ -50,7 +50,8 @@ KeyAdvice adviseOnKey(std::string_view typed, const Key& section, std::string_vi
   }
   const std::string_view guess = closest(typed, names);
   if (guess.empty() || squash(guess) != squash(typed)) {
-    if (const std::string home = nearestHome(typed, path); !home.empty()) return {"it belongs at " + home};
+    if (const std::string home = nearestHome(typed, path, whole); !home.empty())
+      return {"it belongs at " + home};
   }
   if (!guess.empty()) return {fmt::format("did you mean '{}'?", guess), guess};
   return {.text = "use " + listAlternatives(supported), .recognized = false};

@@ -14,7 +14,8 @@ struct KeyAdvice {
 };
 
 /// What to tell somebody who wrote the unknown key `typed` in `section`, which is at `path`.
-KeyAdvice adviseOnKey(std::string_view typed, const Key& section, std::string_view path);
+/// `whole` is the schema in which the key may have another place.
+KeyAdvice adviseOnKey(std::string_view typed, const Key& section, std::string_view path, const Key& whole);
 
 /// `sink.strategy` from `sink` and `strategy`.
 std::string joinPath(std::string_view path, std::string_view key);

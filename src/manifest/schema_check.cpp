@@ -69,7 +69,7 @@ bool isTurnedOff(const Key& key, const YamlNode& node) {
 
 class Checker {
  public:
-  explicit Checker(Report& report) : report_(report) {}
+  Checker(const Key& whole, Report& report) : whole_(whole), report_(report) {}
 
   void checkSection(const Key& section, YamlNode& node, const std::string& path) {
     if (!expectMap(node, path)) return;
@@ -200,7 +200,7 @@ class Checker {
   std::string_view rejectUnknown(const Key& section, YamlNode& node, const std::string& path) {
     // Advice is slow to work out, and a file that is not a manifest may have thousands of keys.
     if (report_.full()) report_.throwIfAny();
-    const KeyAdvice advice = adviseOnKey(node.key, section, path);
+    const KeyAdvice advice = adviseOnKey(node.key, section, path, whole_);
     // Inside { }, a comma in a password turns the rest of it into keys without values.
     const bool mayBeSecret = node.shape == Shape::Null && !advice.recognized;
     reject(node, fmt::format("unknown key {}{}; {}", mayBeSecret ? "without a value" : show(node.key),
@@ -213,13 +213,16 @@ class Checker {
     node.reported = true;
   }
 
+  const Key& whole_;
   Report& report_;
 };
 
 }  // namespace
 
 void checkAgainstSchema(const Key& schema, YamlNode& root, Report& report) {
-  Checker(report).checkSection(schema, root, "");
+  // Most keys of a batch are those of its tables' manifests.
+  const Key& whole = &schema == &batchSchema() ? manifestSchema() : schema;
+  Checker(whole, report).checkSection(schema, root, "");
 }
 
 }  // namespace waybill::manifest

@@ -89,6 +89,21 @@ def test_a_refusal_names_the_cause(listed, checked, save, cause):
     assert_says(complaints(checked(save(PROFILE), expect=1)), "waybill-profiles.yml:", cause)
 
 
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        ("---\nprofiles: {}", "a second YAML document"),
+        ("#" * 600_000, "at most 512 KiB"),
+        ("    rows: 5", "it belongs at profiles.NAME.budgets.rows"),
+        ("    quality: {}", "unknown key 'quality' in profiles.mart; use "),
+    ],
+    ids=["two documents", "size", "misplaced key", "a manifest's key"],
+)
+def test_a_profile_file_is_not_taken_for_a_manifest(checked, more, cause):
+    said = complaints(checked((PROFILE + more).encode(), expect=1))
+    assert cause in said and "manifest" not in said
+
+
 def test_typographic_quotes_inside_plain_ones_belong_to_the_name(listed):
     assert listed(MANIFEST.replace("kleč", "'“a”'").encode())["target"] == "données.“a”"
 
