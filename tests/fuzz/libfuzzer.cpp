@@ -1,8 +1,15 @@
+#include <fmt/format.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
 
 #include "target.h"
+
+#if FMT_VERSION < 100000
+// A libfmt that GCC built has this under another symbol than Clang asks for.
+template void fmt::detail::vformat_to<char>(buffer<char>&, string_view, format_args, locale_ref);
+#endif
 
 // NOLINTBEGIN(readability-identifier-naming): libFuzzer names these.
 
