@@ -196,6 +196,7 @@ RowReader::RowReader(std::vector<ColumnInfo> columns, size_t maxRowBytes)
 }
 
 RowBlock RowReader::readBlock(MessageReader& in) {
+  if (columns_.empty()) throw WireError::malformed("a row has no columns");
   if (rows_ == maxRows_) growBlock();
   while ((rows_ = readArrivedRows(in)) == 0) awaitRestOfRow(in, maxRowBytes_);
   return {.columns = columns_, .rows = rows_, .cells = cells_.data(), .stride = stride_};
@@ -216,11 +217,10 @@ void RowReader::skipValue(MessageReader& in, const TypeInfo& type, size_t maxByt
 }
 
 void RowReader::growBlock() {
-  const size_t limit =
-      std::clamp<size_t>(kMaxBlockCells / std::max<size_t>(steps_.size(), 1), 1, kMaxBlockRows);
+  const size_t limit = std::clamp<size_t>(kMaxBlockCells / steps_.size(), 1, kMaxBlockRows);
   maxRows_ = std::min(limit, maxRows_ == 0 ? kFirstBlockRows : kMaxBlockRows);
   stride_ = maxRows_ + kStrideSlack;
-  cells_.resize(stride_ * std::max<size_t>(steps_.size(), 1));
+  cells_.resize(stride_ * steps_.size());
 }
 
 [[gnu::always_inline]] inline char* RowReader::readRow(char* at, const char* end, Cell* cells) {

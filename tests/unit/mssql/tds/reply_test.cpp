@@ -248,6 +248,8 @@ TEST(Reply, SaysWhatIsMalformed) {
   const std::vector<std::pair<std::string, const char*>> cases{
       {hex("42"), "unknown token 0x42"},
       {hex("D1 00"), "before its columns"},
+      {hex("81 0000 D1") + done(), "a row has no columns"},
+      {hex("81 0000 D2") + done(), "a row has no columns"},
       {metadata(hex("99")), "unknown data type 0x99"},
       {metadata(hex("2603")), "cannot have size 3"},
       {metadata(hex("6A112700")), "precision 39"},
