@@ -37,8 +37,8 @@ def test_the_other_worker_finishes_with_one_receipt_per_window(airflow, clickhou
     airflow.kill(worker)
     airflow.wait_for("the orphan to stop", lambda: not loader.is_alive())
     shutil.rmtree(airflow.folder / worker)
-    # It was not killed, but ended its run.
-    assert journal.runs("state, is_closed").count(("failed", True)) == 1
+    # It was not killed, but ended its run. On a slow server it leaves its stage for the retry to drop.
+    assert journal.runs("state").count(("failed",)) == 1
 
     assert run.finish() == "success"
     assert run.tasks("orders.load")[held["map_index"]]["try_number"] == held["try_number"] + 1
@@ -49,5 +49,5 @@ def test_the_other_worker_finishes_with_one_receipt_per_window(airflow, clickhou
     }
     for table in ("orders", "order_lines"):
         assert mssql.column(f"SELECT n FROM {table} ORDER BY n") == list(range(1440, 2880))
-    assert mssql.leftovers() == []
+    assert (mssql.leftovers(), set(journal.runs("is_closed"))) == ([], {(True,)})
     assert run.events()["orders"] == [{"rows": 2880, "targets": ["dbo.order_lines", "dbo.orders"]}]
