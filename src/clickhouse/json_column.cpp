@@ -49,7 +49,7 @@ std::string withQuotedNumbers(const std::string& json) {
 }
 
 /// What is left of JSON text without its spacing, its order of keys, its escapes and its trailing zeros.
-std::string tokensOf(const std::string& json) {
+std::string essenceOf(const std::string& json) {
   return fmt::format(
       R"(arraySort(arrayMap(token -> if(startsWith(token, '"'), concat('"', JSONExtractString(token)), )"
       R"(replaceRegexpOne(token, {}, {})), extractAll({}, {}))))",
@@ -79,7 +79,7 @@ std::string JsonColumn::isAltered() const {
   const std::string given = fmt::format("ifNull({}, 'null')", text_);
   const std::string kept = fmt::format("ifNull(toJSONString({}), 'null')", value_);
   return fmt::format("{} != {} AND (NOT isValidJSON({}) OR {} != {})", given, kept, withQuotedNumbers(given),
-                     tokensOf(given), tokensOf(kept));
+                     essenceOf(given), essenceOf(kept));
 }
 
 }  // namespace waybill::clickhouse

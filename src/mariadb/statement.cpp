@@ -13,6 +13,10 @@ constexpr char kEndMark = '\xFE';
 constexpr size_t kEndPacketSize = 5;
 /// In NET::error. The library's error number calls this a lost connection.
 constexpr unsigned char kNoRoomForPacket = 1;
+/// Some releases of the library fail to send two commands that together just exceed its buffer of 8 KiB.
+constexpr size_t kLargestDirectBytes = 4096;
+/// Its type, and its length or a number.
+constexpr size_t kBytesPerParameter = 12;
 
 MYSQL_BIND bindingOf(const Parameter& parameter) {
   MYSQL_BIND binding{.buffer_type = MYSQL_TYPE_NULL};
@@ -36,18 +40,30 @@ Statement::Statement(Wire& wire) : wire_(wire) {
 }
 
 Statement::Statement(Wire& wire, std::string_view sql) : Statement(wire) {
-  if (mysql_stmt_prepare(statement_.get(), sql.data(), sql.size()) != 0) fail();
+  prepare(sql);
 }
 
 Statement::Statement(Wire& wire, std::string_view sql, const Parameters& parameters) : Statement(wire) {
   std::vector<MYSQL_BIND> bindings;
   bindings.reserve(parameters.size());
-  for (const Parameter& parameter : parameters) bindings.push_back(bindingOf(parameter));
+  size_t size = sql.size();
+  for (const Parameter& parameter : parameters)
+    size += kBytesPerParameter + bindings.emplace_back(bindingOf(parameter)).buffer_length;
   const auto count = static_cast<unsigned>(bindings.size());
+  // With this, the library refuses a statement that has another number of `?`.
   if (mysql_stmt_attr_set(statement_.get(), STMT_ATTR_PREBIND_PARAMS, &count) != 0 ||
       mysql_stmt_bind_param(statement_.get(), bindings.data()) != 0)
     fail();
-  noteExecution(wire.handle(), mariadb_stmt_execute_direct(statement_.get(), sql.data(), sql.size()));
+  if (size <= kLargestDirectBytes) {
+    noteExecution(wire.handle(), mariadb_stmt_execute_direct(statement_.get(), sql.data(), sql.size()));
+  } else {
+    prepare(sql);
+    execute();
+  }
+}
+
+void Statement::prepare(std::string_view sql) {
+  if (mysql_stmt_prepare(statement_.get(), sql.data(), sql.size()) != 0) fail();
 }
 
 Statement::~Statement() {

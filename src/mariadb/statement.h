@@ -13,7 +13,7 @@ namespace waybill::mariadb {
 class Statement {
  public:
   Statement(Wire& wire, std::string_view sql);
-  /// Also executes it, in the same round trip.
+  /// Also executes it, if it is small in the same round trip.
   Statement(Wire& wire, std::string_view sql, const Parameters& parameters);
   ~Statement();
   Statement(const Statement&) = delete;
@@ -24,7 +24,6 @@ class Statement {
 
   size_t parameterCount() const { return statement_->param_count; }
 
-  /// For one without parameters.
   void execute();
   /// The whole result, converted by the library.
   std::vector<TextRow> textRows();
@@ -39,6 +38,7 @@ class Statement {
   };
 
   explicit Statement(Wire& wire);
+  void prepare(std::string_view sql);
   void noteExecution(MYSQL* mysql, int result);
   [[noreturn]] void fail();
 
