@@ -57,9 +57,9 @@ class Load {
     if (job_.runId.size() > kLongestRunId)
       problems.add(fmt::format("the run id is longer than {} bytes", kLongestRunId));
     collectFailure(problems, [&] {
+      sink_.expectRun(0);
       report_.target = sink_.resolveName().describe();
       report_.targetVersion = sink_.serverVersion();
-      sink_.expectRun(0);
       journal_ = sink_.openJournal();
     });
     const std::optional<LoadPlan> plan = claimOrAdmit(problems);

@@ -106,7 +106,13 @@ class Sink : public StagedSink {
         cancellation_(cancellation) {}
 
   TableName resolveName() override {
-    if (database_.serverVersion.empty()) use([&](Link& link) { database_ = pool_.database(link); });
+    if (database_.serverVersion.empty()) {
+      use([&](Link& link) {
+        // Not before this login, or a wrong password would count twice towards a lockout.
+        pool_.openAhead(expectedLinks_, lockTimeout_);
+        database_ = pool_.database(link);
+      });
+    }
     if (name_.schema.empty()) name_.schema = database_.defaultSchema;
     return name_;
   }
@@ -167,8 +173,11 @@ class Sink : public StagedSink {
     return std::make_unique<Session>(setting(), true, run, cancellation);
   }
 
-  /// The journal needs one too.
-  void expectRun(uint32_t workers) override { pool_.openAhead(workers + 1, lockTimeout_); }
+  void expectRun(uint32_t workers) override {
+    // The journal needs one too.
+    expectedLinks_ = workers + 1;
+    if (!database_.serverVersion.empty()) pool_.openAhead(expectedLinks_, lockTimeout_);
+  }
 
   void release(std::unique_ptr<SinkSession> session) override { static_cast<Session&>(*session).giveBack(); }
 
@@ -182,6 +191,7 @@ class Sink : public StagedSink {
   const std::chrono::milliseconds lockTimeout_;
   const Cancellation& cancellation_;
   DatabaseInfo database_;
+  uint32_t expectedLinks_ = 0;
   std::optional<CatalogTable> table_;
   Layout layout_;
 };

@@ -152,8 +152,8 @@ class StagedSink {
   virtual std::unique_ptr<SinkSession> connectWorker(const RunRecord& run, const Cancellation& cancellation) {
     return connect(run, cancellation);
   }
-  /// Follows `resolveName`, from any thread. Says that a run will probably be claimed, with that many such
-  /// sessions, so that their connections can be opened meanwhile. Does not wait, and does not fail.
+  /// Says that a run will probably be claimed, with that many such sessions, so that their connections can
+  /// be opened meanwhile. Does not wait, and does not fail. After `resolveName`, from any thread.
   virtual void expectRun(uint32_t /*workers*/) {}
   /// Takes back a healthy session, whose connection a later `connect` may use.
   virtual void release(std::unique_ptr<SinkSession> session) = 0;
