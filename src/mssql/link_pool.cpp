@@ -56,14 +56,7 @@ void LinkPool::openOne(std::chrono::milliseconds lockTimeout) {
 }
 
 void LinkPool::withLink(const Cancellation& cancellation, const std::function<void(Link&)>& work) {
-  std::unique_ptr<Link> link = take(endpoint_.timeout, cancellation);
-  try {
-    work(*link);
-  } catch (...) {
-    if (!link->connection().isOpen()) put(std::move(link));
-    throw;
-  }
-  put(std::move(link));
+  lend(take(endpoint_.timeout, cancellation), work, *this);
 }
 
 /// The mutex is not held while asking, since that wait could not be cancelled.

@@ -18,6 +18,19 @@
 
 namespace waybill::mssql {
 
+/// Lets `work` use `link`, and then gives that to `home.put`. If `work` fails, the connection may be left in
+/// a transaction or at another isolation level, so `home` gets it only to learn that it is lost.
+template <class Home>
+void lend(std::unique_ptr<Link> link, const std::function<void(Link&)>& work, Home& home) {
+  try {
+    work(*link);
+  } catch (...) {
+    if (!link->connection().isOpen()) home.put(std::move(link));
+    throw;
+  }
+  home.put(std::move(link));
+}
+
 /// What the sources, sinks and journals of one database share: idle connections, and the answers that need
 /// to be asked for only once. Thread-safe.
 class LinkPool {
@@ -35,8 +48,7 @@ class LinkPool {
   void openAhead(size_t count, std::chrono::milliseconds lockTimeout);
   /// How many connections have come back lost. One that was kept meanwhile has probably shared their fate.
   uint64_t losses() const { return losses_; }
-  /// Lends a connection to `work`. If that fails, the connection may be left in a transaction or at another
-  /// isolation level, so it is not used again.
+  /// Lends a connection to `work`, as `lend` does.
   void withLink(const Cancellation& cancellation, const std::function<void(Link&)>& work);
 
   // These ask through `link` the first time.

@@ -32,14 +32,7 @@ void MainLink::use(const Cancellation& cancellation, const std::function<void(Li
   std::unique_lock turn(turn_, std::defer_lock);
   while (!turn.try_lock_until(std::chrono::system_clock::now() + Cancellation::kPollInterval))
     cancellation.check();
-  std::unique_ptr<Link> link = take(cancellation);
-  try {
-    work(*link);
-  } catch (...) {
-    if (!link->connection().isOpen()) put(std::move(link));
-    throw;
-  }
-  put(std::move(link));
+  lend(take(cancellation), work, *this);
 }
 
 }  // namespace waybill::mssql

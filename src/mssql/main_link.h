@@ -26,7 +26,7 @@ class MainLink {
   /// As LinkPool::put.
   void put(std::unique_ptr<Link> link);
 
-  /// Lends it to `work`, as LinkPool::withLink does, once earlier callers have finished.
+  /// Lends it to `work`, as `lend` does, once earlier callers have finished.
   void use(const Cancellation& cancellation, const std::function<void(Link&)>& work);
 
  private:
