@@ -21,7 +21,7 @@ std::string relationOf(const refresh::Model& model) {
 }
 
 /// As a profile would write it.
-std::string describeSpan(milliseconds span) {
+std::string asInProfile(milliseconds span) {
   const auto units = std::to_array<std::pair<int64_t, char>>(
       {{86'400'000, 'd'}, {3'600'000, 'h'}, {60'000, 'm'}, {1000, 's'}});
   for (const auto& [length, unit] : units) {
@@ -30,7 +30,7 @@ std::string describeSpan(milliseconds span) {
   return fmt::format("{}ms", span.count());
 }
 
-double secondsOf(milliseconds span) {
+double spanSeconds(milliseconds span) {
   return std::chrono::duration<double>(span).count();
 }
 
@@ -74,10 +74,10 @@ Json detailsJson(const ModelReview& one) {
           {"budgets",
            {{"rows", orNull(budgets.rows)},
             {"shadow_bytes", orNull(budgets.shadowBytes)},
-            {"seconds", budgets.time ? Json(secondsOf(*budgets.time)) : Json()}}},
+            {"seconds", budgets.time ? Json(spanSeconds(*budgets.time)) : Json()}}},
           {"retention",
-           {{"generation_seconds", secondsOf(model.retention.generations)},
-            {"image_seconds", secondsOf(model.retention.images)}}},
+           {{"generation_seconds", spanSeconds(model.retention.generations)},
+            {"image_seconds", spanSeconds(model.retention.images)}}},
           {"sql", orNull(model.sql)}};
 }
 
@@ -130,7 +130,7 @@ std::string checkPage(const Review& review, Format format) {
 std::string describeBudgets(const refresh::Budgets& budgets) {
   return fmt::format("rows {}, shadow {}, time {}", budgets.rows ? formatCount(*budgets.rows) : "unlimited",
                      budgets.shadowBytes ? formatBytes(*budgets.shadowBytes) : "unlimited",
-                     budgets.time ? describeSpan(*budgets.time) : "unlimited");
+                     budgets.time ? asInProfile(*budgets.time) : "unlimited");
 }
 
 Page::Rows factsOf(const ModelReview& one, const Review& review) {
@@ -155,8 +155,8 @@ Page::Rows factsOf(const ModelReview& one, const Review& review) {
         {{"scope", "one UTC day, [start, end)"},
          {"replay", "upsert only: a row that the model no longer gives stays"},
          {"budgets", describeBudgets(model.budgets)},
-         {"retention", fmt::format("generations {}, images {}", describeSpan(model.retention.generations),
-                                   describeSpan(model.retention.images))},
+         {"retention", fmt::format("generations {}, images {}", asInProfile(model.retention.generations),
+                                   asInProfile(model.retention.images))},
          {"at run time",
           "proves that it does not read its own table, and that keys are unique and not NULL"}});
   }

@@ -87,7 +87,8 @@ std::string describeProgress(const Progress& progress, double seconds) {
   std::string line =
       fmt::format("{}: {}{} rows, {} rows/s", name, formatCount(rows),
                   known ? " of " + formatCount(expected) : "", formatCount(static_cast<uint64_t>(rate)));
-  if (known && rows > 0) {
+  // Before that, the time of admission and the chunks in flight would make it far too long.
+  if (known && rows > 0 && (rows >= expected / 10 || seconds >= 30)) {
     const auto left = static_cast<uint64_t>(static_cast<double>(expected - rows) / rate);
     line += fmt::format(", {}:{:02} left", left / 60, left % 60);
   }
