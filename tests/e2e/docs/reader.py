@@ -23,7 +23,7 @@ class Reader:
     """One shell session in `folder`. `servers` has a database for each host that the page names.
 
     A YAML block is saved under the name in its first line. SQL runs on db.example. A block that
-    never ends, because it has `--follow`, is stopped by SIGTERM.
+    never ends, because it follows a stream, is stopped by SIGTERM.
     """
 
     def __init__(self, page: str, folder: Path, servers: Mapping[str, Database]) -> None:
@@ -62,7 +62,7 @@ class Reader:
                 self._servers["db.example"].execute(*code.splitlines()[1:])
                 return ""
             case "python":
-                return self._execute([sys.executable, "-c", code])
+                return self._execute([sys.executable, "-c", code], until if "follow=True" in code else None)
             case "sh" if "--follow" in code:
                 return self._execute(["bash", "-c", f"exec {code}"], until)
             case "sh":

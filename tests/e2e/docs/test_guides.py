@@ -1,4 +1,4 @@
-"""Every example of the README and of the guides to the four routes, run in order on the test servers."""
+"""Every example of the README and of the guides to the four routes and to Python, run in order on the test servers."""
 
 import os
 import shutil
@@ -82,6 +82,25 @@ def test_loading_tables(tmp_path, clickhouse, mssql, mariadb):
     assert clickhouse.column("SELECT id FROM contacts ORDER BY id") == [1, 2, 3, 4]
     assert mssql.column("SELECT id FROM contacts ORDER BY id") == [2, 3]
     assert reader.unread == []
+
+
+def test_python(tmp_path, mariadb, clickhouse):
+    reader = Reader("docs/guides/python.md", tmp_path, {})
+    reader.env |= {"SHOP_URL": mariadb.url, "WAREHOUSE_URL": clickhouse.url}
+    add_people(mariadb, "orders")
+    add_people(mariadb, "customers")
+    assert reader.follow("Python and Airflow").startswith("2 ")
+    assert people(clickhouse, "orders") == PEOPLE
+
+    def has_followed_a_change():
+        mirrored = people(clickhouse, "customers") if clickhouse.scalar("EXISTS customers") else []
+        if mirrored == PEOPLE:
+            mariadb.execute("DELETE FROM customers WHERE id = 1")
+        return mirrored == PEOPLE[1:]
+
+    assert reader.follow("Stopping", until=has_followed_a_change).strip() not in ("", "None")
+    # These need Airflow, and tests/airflow has their like.
+    assert reader.unread == ["Airflow", "A task for each table and window"]
 
 
 def test_replicating_from_sql_server(tmp_path, mssql_server, clickhouse):
