@@ -9,6 +9,7 @@ import pytest
 
 from tests.e2e.recovery.targets import (
     CREATE_EVENTS,
+    Matcher,
     is_chunk_commit,
     is_commit,
     is_insert_from_stages,
@@ -145,7 +146,7 @@ class Scene:
 
     def hold(self, job: Command, point: str) -> tuple[Running, Pause]:
         """Starts the job and keeps it waiting for the reply that takes it past `point`."""
-        matchers = {
+        matchers: dict[str, Matcher] = {
             "staging": self.is_chunk_commit,
             "inserted": is_insert_from_stages,
             "published": self.is_commit,
