@@ -159,6 +159,9 @@ std::vector<std::string> seeds() {
       changing("02 0f01 02 0900 03  04 04 0163 0163", EventType::UpdateRows, "02 03 03  fc 0161 01  fd 02");
   for (const std::string& log : {
            gtid() + update + query("SAVEPOINT `a`") + update + update + query("ROLLBACK TO `a`") + commit,
+           gtid() + update + commit + record(EventType::Rotate, little(4, 8) + "log.000008") +
+               record(EventType::FormatDescription, hex("0400 00 00000000")) +
+               record(EventType::GtidList, hex("01000000 00000000 01000000 0900000000000000")),
            gtid("0d") + query(hex(deflated), EventType::CompressedQuery),
            gtid("4c 01000000 0100 78") + update + query("XA END X'78'") + record(EventType::XaPrepare, "x") +
                gtid("8d 01000000 0100 78") + query("XA COMMIT X'78'"),
