@@ -1,4 +1,4 @@
-"""Every example of the README and of the guides to the routes and to Python, run in order on the test servers."""
+"""The examples of the README, the route guides and the Python guide, run in order on the test servers."""
 
 import os
 import shutil
