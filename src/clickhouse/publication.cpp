@@ -103,6 +103,13 @@ std::optional<std::string> Publication::tryTurn() {
     dropTables(link_, {name});
     throw Error(ErrorKind::Failed, "another process has taken the run over");
   }
+  if (created && created->definition.empty()) {
+    dropTables(link_, {name});
+    throw Error(
+        ErrorKind::Failed,
+        "ClickHouse stored no definition for the new table, as when its disk is full; make room, then "
+        "run the same command");
+  }
   std::optional<std::string> obstacle = findObstacle(std::move(others));
   if (!obstacle) {
     if (created && copiesTarget == targetExists_ &&

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "clickhouse/layout.h"
 #include "core/text_list.h"
@@ -31,6 +32,11 @@ std::string_view beforeSettings(std::string_view sql) {
 
 std::string_view nameOfSetting(std::string_view assignment) {
   return assignment.substr(0, assignment.find(' '));
+}
+
+/// False if the server does not tell.
+bool isIdle(const TextRow& mutation) {
+  return std::ranges::count(mutation.cells(), TextRow::Cell("parts_in_progress_names", "[]")) != 0;
 }
 
 }  // namespace
@@ -108,9 +114,12 @@ uint64_t Shadow::remove(const std::string& condition) {
 /// A statement that waits for a mutation sends nothing meanwhile, and a long one would time out.
 void Shadow::awaitMutation() {
   const Query unfinished{
-      "SELECT latest_fail_reason FROM system.mutations WHERE database = {database:String} "
+      "SELECT * FROM system.mutations WHERE database = {database:String} "
       "AND table = {table:String} AND NOT is_done",
       {{"database", state_.name.schema}, {"table", state_.name.name}}};
+  const std::chrono::milliseconds patience = link_.pool().endpoint().timeout;
+  auto lastProgress = std::chrono::steady_clock::now();
+  int64_t partsLeft = 0;
   for (std::chrono::milliseconds pause{4};; pause = std::min(pause * 5 / 4, kLongestPause)) {
     link_.cancellation().sleepFor(pause);
     const std::vector<TextRow> rows = link_.query(unfinished);
@@ -119,6 +128,15 @@ void Shadow::awaitMutation() {
     if (!failure.empty()) {
       throw Error(ErrorKind::Transient, "the server could not remove the rows to be replaced: " +
                                             failure.substr(0, failure.find('\n')));
+    }
+    // A part that the disk has no room to copy is put off for ever, without a failure.
+    const int64_t earlier = std::exchange(partsLeft, rows[0].number("parts_to_do"));
+    const auto now = std::chrono::steady_clock::now();
+    if (partsLeft != earlier || !isIdle(rows[0])) lastProgress = now;
+    if (now - lastProgress > patience) {
+      throw Error(ErrorKind::Failed,
+                  "the server does not start to remove the rows to be replaced; make room on its disk for a "
+                  "copy of the table's largest part, or raise `?timeout` if it is busy with merges");
     }
   }
 }

@@ -84,20 +84,37 @@ class SilentServers {
   std::map<std::string, std::chrono::steady_clock::time_point> since_;
 };
 
+/// Tells whether the session may be waiting for room on a disk. Killed then, or in the queue of commits
+/// behind one that is, it would leave half an event in the binlog, and no replica could read past that.
+bool killUnlessLogging(Wire& wire, uint64_t id) {
+  std::vector<TextRow> sessions;
+  // information_schema would need a temporary table, and so a disk with room.
+  runText(wire, "SHOW PROCESSLIST", sessions);
+  const bool isFull = std::ranges::any_of(
+      sessions, [](const TextRow& row) { return row.text("State") == "Waiting for someone to free space"; });
+  for (const TextRow& row : sessions) {
+    const bool mayWrite = !row.isNull("Info") && !row.text("Info").starts_with("SELECT");
+    if (row.text("Id") == std::to_string(id) && mayWrite && (isFull || row.text("State") == "Commit"))
+      return isFull;
+  }
+  runText(wire, fmt::format("KILL {}", id), sessions);
+  return false;
+}
+
 /// After a restart, or behind a balancer, the session's number may be someone else's.
-void killSession(const Endpoint& endpoint, const SessionFacts& session) {
+bool killSession(const Endpoint& endpoint, const SessionFacts& session) {
   static SilentServers silent;
-  if (silent.has(session.serverRun)) return;
+  if (silent.has(session.serverRun)) return false;
   const Cancellation patience(kKillPatience);
   try {
     Wire wire(endpoint, patience);
     std::vector<TextRow> rows;
     runText(wire, fmt::format("SELECT {} LIMIT 1", kServerRun), rows);
-    if (rows.at(0).first() == session.serverRun)
-      runText(wire, fmt::format("KILL {}", session.connectionId), rows);
+    return rows.at(0).first() == session.serverRun && killUnlessLogging(wire, session.connectionId);
   } catch (const Error&) {
     // The server ends the session itself once it notices the closed socket.
     if (patience.requested()) silent.add(session.serverRun);
+    return false;
   }
 }
 
@@ -106,7 +123,7 @@ void killSession(const Endpoint& endpoint, const SessionFacts& session) {
 Connection::Connection(const Endpoint& endpoint, const Cancellation& cancellation)
     : wire_(std::make_unique<Wire>(endpoint, cancellation)), lockWait_(inWholeSeconds(usualLockWait())) {
   fixSession();
-  wire_->onAbandon([this] { killSession(wire_->endpoint(), facts_); });
+  wire_->onAbandon([this] { return killSession(wire_->endpoint(), facts_); });
 }
 
 Connection::~Connection() = default;

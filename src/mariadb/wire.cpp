@@ -31,6 +31,7 @@ constexpr int kStreamingBytes = 256 * 1024;
 constexpr milliseconds kStreamingPatience{4};
 constexpr int kKeepAliveIdleSeconds = 30;
 constexpr int kKeepAliveIntervalSeconds = 10;
+constexpr std::string_view kMakeRoom = "; make room on the server's disk, then run the same command";
 
 /// The library's callback for waits has no argument of ours.
 thread_local Wire* active = nullptr;
@@ -66,7 +67,13 @@ std::string_view adviceOnLogin(unsigned number, std::string_view message) {
 std::string_view adviceOnSpace(unsigned number, std::string_view message) {
   const bool isFull = number == ER_RECORD_FILE_FULL || number == ER_DISK_FULL ||
                       message.find("No space left on device") != std::string_view::npos;
-  return isFull ? "; make room on the server's disk, then run the same command" : "";
+  return isFull ? kMakeRoom : "";
+}
+
+/// A server that cannot write its binlog gives no error, but waits for room.
+std::string_view adviceOnSilence(bool loggedIn) {
+  return loggedIn ? "if it needs longer, raise `?timeout`, and if the disk of its binlog is full, make room"
+                  : "if it needs longer, raise `?connect_timeout`";
 }
 
 }  // namespace
@@ -197,7 +204,7 @@ void Wire::fail(unsigned number, std::string_view message) {
 
 void Wire::abandon() noexcept {
   if (std::exchange(ended_, true)) return;
-  if (stop_) stop_();
+  if (stop_) waitedForRoom_ = stop_();
   mariadb_cancel(handle());
 }
 
@@ -227,13 +234,16 @@ bool Wire::wait(int socket, bool toRead) {
     } else if (std::chrono::duration_cast<milliseconds>(std::chrono::steady_clock::now() - start) >=
                silence_) {
       gaveUp_.emplace(ErrorKind::Transient,
-                      fmt::format("{}: the server was silent for {:g} s; if it needs longer, raise `?{}`",
-                                  endpoint_.describe(), static_cast<double>(silence_.count()) / 1000,
-                                  loggedIn_ ? "timeout" : "connect_timeout"));
+                      fmt::format("{}: the server was silent for {:g} s; {}", endpoint_.describe(),
+                                  static_cast<double>(silence_.count()) / 1000, adviceOnSilence(loggedIn_)));
     } else {
       continue;
     }
     if (loggedIn_) abandon();
+    if (waitedForRoom_ && !cancellation_->requested()) {
+      gaveUp_.emplace(ErrorKind::Failed, fmt::format("{}: the server waits for free space{} a minute later",
+                                                     endpoint_.describe(), kMakeRoom));
+    }
     return false;
   }
   return true;

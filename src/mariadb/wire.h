@@ -39,8 +39,8 @@ class Wire {
   void setCancellation(const Cancellation& cancellation) { cancellation_ = &cancellation; }
   void setTimeout(std::chrono::milliseconds silence) { silence_ = silence; }
   /// `stop` ends the session from outside, since a server does not notice a closed socket while it works.
-  /// It must not throw.
-  void onAbandon(std::function<void()> stop) { stop_ = std::move(stop); }
+  /// It tells whether the session was waiting for room on a disk, and must not throw.
+  void onAbandon(std::function<bool()> stop) { stop_ = std::move(stop); }
   /// While set, waits last until much has arrived, or for a moment longer than they need to.
   void setStreaming(bool streaming) { streaming_ = streaming; }
   /// What the server gets if it asks for a local file. While unset it gets an error.
@@ -60,11 +60,12 @@ class Wire {
   const Endpoint endpoint_;
   const Cancellation* cancellation_;
   std::chrono::milliseconds silence_;
-  std::function<void()> stop_;
+  std::function<bool()> stop_;
   std::optional<std::string_view> file_;
   std::optional<Error> gaveUp_;  ///< Why a wait failed, which the library cannot pass on.
   bool loggedIn_ = false;
   bool ended_ = false;
+  bool waitedForRoom_ = false;
   bool streaming_ = false;
   std::unique_ptr<MYSQL, Close> mysql_;
 };

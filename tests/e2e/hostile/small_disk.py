@@ -16,9 +16,10 @@ import pytest
 class SmallDisk:
     folder: Path
 
-    def fill(self) -> None:
+    def fill(self, but: int = 0) -> None:
+        """Leaves `but` bytes free."""
         with (self.folder / "ballast").open("ab") as ballast:
-            while free := shutil.disk_usage(self.folder).free:
+            while (free := shutil.disk_usage(self.folder).free - but) > 0:
                 try:
                     os.posix_fallocate(ballast.fileno(), os.fstat(ballast.fileno()).st_size, free)
                 except OSError as error:
