@@ -1,4 +1,4 @@
-"""The benchmarks, with sizes that let all of them run in about half an hour on two cores."""
+"""The benchmarks, with sizes that let all of them run in about an hour on two cores."""
 
 from dataclasses import dataclass
 from types import ModuleType
