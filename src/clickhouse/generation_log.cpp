@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "clickhouse/lasting_table.h"
 #include "clickhouse/layout.h"
 #include "core/text_list.h"
 
@@ -54,6 +55,7 @@ void GenerationLog::add(const GenerationRecord& record) {
       "ORDER BY (target_schema, target_table, run_id) SETTINGS {}, index_granularity = 256, "
       "old_parts_lifetime = 30",
       kDurableSettings)});
+  checkDefinitionIsStored(link_, {std::string(kOwnDatabase), "generations"});
   TextRow row;
   row.add("run_key", record.attempt.runKey);
   row.add("format_version", std::to_string(kFormat));

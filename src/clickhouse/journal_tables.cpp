@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "clickhouse/alongside.h"
+#include "clickhouse/lasting_table.h"
 #include "clickhouse/layout.h"
 #include "core/text_list.h"
 #include "ports/journal_row.h"
@@ -94,6 +95,7 @@ void JournalTables::create() {
         "CREATE TABLE IF NOT EXISTS waybill.{} ({}, {}) ENGINE = {} ORDER BY (target_schema, target_table, "
         "run_key{}) SETTINGS {}, index_granularity = 256, old_parts_lifetime = 30",
         name, kCommonColumns, columns, engine, key, kDurableSettings)});
+    checkDefinitionIsStored(link_, {std::string(kOwnDatabase), std::string(name)});
   };
   // Asking first spares the user a grant, if the database is there.
   if (link_.query({"SELECT name FROM system.databases WHERE name = 'waybill'"}).empty())

@@ -7,6 +7,7 @@
 
 #include "clickhouse/alongside.h"
 #include "clickhouse/kept_rows.h"
+#include "clickhouse/lasting_table.h"
 #include "clickhouse/publication_checks.h"
 #include "clickhouse/shadow_query.h"
 #include "clickhouse/stages.h"
@@ -103,13 +104,7 @@ std::optional<std::string> Publication::tryTurn() {
     dropTables(link_, {name});
     throw Error(ErrorKind::Failed, "another process has taken the run over");
   }
-  if (created && created->definition.empty()) {
-    dropTables(link_, {name});
-    throw Error(
-        ErrorKind::Failed,
-        "ClickHouse stored no definition for the new table, as when its disk is full; make room, then "
-        "run the same command");
-  }
+  if (created && created->definition.empty()) dropUndefined(link_, name);
   std::optional<std::string> obstacle = findObstacle(std::move(others));
   if (!obstacle) {
     if (created && copiesTarget == targetExists_ &&

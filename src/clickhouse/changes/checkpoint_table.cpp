@@ -4,6 +4,7 @@
 
 #include "clickhouse/changes/change_sinks.h"
 #include "clickhouse/journal_tables.h"
+#include "clickhouse/lasting_table.h"
 #include "clickhouse/layout.h"
 
 namespace waybill::clickhouse {
@@ -82,6 +83,7 @@ void CheckpointTable::create() {
       "{}) ENGINE = ReplacingMergeTree(sequence) ORDER BY (target_schema, target_table, stream) SETTINGS {}, "
       "index_granularity = 256, old_parts_lifetime = 30",
       kTextColumns, kDurableSettings)});
+  checkDefinitionIsStored(link_, {std::string(kOwnDatabase), "checkpoints"});
 }
 
 bool CheckpointTable::write(const Claim& claim, const CheckpointEntry& entry, const std::string& targetUuid) {

@@ -5,6 +5,7 @@
 #include "clickhouse/attempts.h"
 #include "clickhouse/changes/change_sinks.h"
 #include "clickhouse/changes/stream_sink.h"
+#include "clickhouse/lasting_table.h"
 #include "clickhouse/layout_planner.h"
 #include "core/text_list.h"
 
@@ -148,9 +149,11 @@ class LogSink : public StreamSink {
 
   void createAndBind(Link& link) {
     // Other streams may be creating it too.
-    if (!layout_.found && !rows_)
+    if (!layout_.found && !rows_) {
       link.execute(
           {fmt::format("CREATE TABLE IF NOT EXISTS {} {}", quoteTable(options_.table), layout_.definition)});
+      checkDefinitionIsStored(link, options_.table);
+    }
     bind(claim_.look(link));
   }
 

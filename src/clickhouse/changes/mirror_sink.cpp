@@ -7,6 +7,7 @@
 #include "clickhouse/changes/mirror_design.h"
 #include "clickhouse/changes/old_generations.h"
 #include "clickhouse/changes/stream_sink.h"
+#include "clickhouse/lasting_table.h"
 #include "clickhouse/layout_planner.h"
 #include "clickhouse/mirror_mark.h"
 #include "clickhouse/table_state.h"
@@ -48,8 +49,10 @@ class MirrorSink : public StreamSink {
       const TableName generation = tables_.newName(Role::Generation);
       const TableName view = tables_.newName(Role::Scratch);
       planned_.createGeneration(link, generation);
+      checkDefinitionIsStored(link, generation);
       link.execute(planned_.copySnapshot(generation, snapshot_));
       link.execute({planned_.createView(view, generation, link.profile())});
+      checkDefinitionIsStored(link, view);
 
       const Sighting before = lookAtOwnTarget(link);
       const SeenTable* created = before.find(generation.name);

@@ -166,6 +166,36 @@ def test_the_disk_fills_at_each_write_of_a_publication(work, new_proxy, disk, lo
     print(f"{step} writes, {failures} failures")
 
 
+@each(soak=[LOADS[2], STREAMS[0], LOG])
+def test_no_table_is_kept_that_was_created_on_a_full_disk(work, new_proxy, disk):
+    """ClickHouse gives no error, but stores no definition. Here the disk is full for one CREATE alone."""
+    proxy, failures = new_proxy(work.target.address), 0
+    work.writer = proxy.address
+    undefined = "SELECT name FROM system.tables WHERE create_table_query = '' AND database LIKE 'waybill%'"
+    for step in itertools.count():
+        work.target.execute("DROP DATABASE IF EXISTS waybill SYNC")
+        work.table, work.rows = f"t{step}", []
+        work.create()
+        creations = []
+
+        def fill(request, step=step, creations=creations):
+            if re.match("CREATE (TABLE|VIEW)", request.sql):
+                creations.append(request)
+                if len(creations) == step + 1:
+                    disk.fill()
+
+        proxy.before = fill
+        proxy.after = lambda request: disk.make_room() if request.sql.startswith("CREATE") else None
+        failures += work.run(expect=None).code != 0
+        proxy.reset()
+        if len(creations) <= step:
+            break
+        work.run()
+        assert work.published() == work.rows
+        assert work.target.column(undefined) == [], creations[step].sql
+    assert failures >= 4
+
+
 @pytest.mark.soak
 @pytest.mark.parametrize(
     ("job", "moment"),
