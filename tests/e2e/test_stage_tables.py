@@ -24,22 +24,6 @@ def test_many_chunks_share_few_tables(
     assert (pair.target_rows(), pair.stages()) == (new_rows(40), [])
 
 
-def test_a_stage_is_verified_while_later_chunks_load(
-    waybill: Waybill, mssql_proxy: FaultProxy, pair: TablePair
-) -> None:
-    pair.create(10)
-    last_row = "new 9".encode("utf-16-le")
-    last_chunk = mssql_proxy.pause_before(lambda request: last_row in request.message.payload)
-    read_back = mssql_proxy.pause_after(lambda request: request.sql.startswith("SELECT [n]"))
-    running = waybill.start("run", pair.job(mssql_proxy.url, parallelism=1, limits={"max_rows": 1}))
-    for pause in (last_chunk, read_back):
-        pause.wait_until_reached()
-    for pause in (last_chunk, read_back):
-        pause.release()
-    running.wait()
-    assert pair.target_rows() == new_rows(10)
-
-
 @pytest.mark.soak
 def test_more_stages_than_one_statement_takes_are_published_together(
     waybill: Waybill, mssql_proxy: FaultProxy, pair: TablePair

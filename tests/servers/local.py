@@ -5,7 +5,6 @@ import fcntl
 import hashlib
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -80,6 +79,14 @@ class Process:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(self.pid, how)
                 wait_until(lambda: not self.is_alive(), STOP_SECONDS)
+
+
+def delete_in_background(folder: Path) -> None:
+    """Its name is free at once. The files that a whole test run leaves can take minutes to delete."""
+    if folder.exists():
+        doomed = Path(tempfile.mkdtemp(prefix="deleted-", dir=folder.parent))
+        folder.rename(doomed / folder.name)
+        subprocess.run(["sh", "-c", 'rm -rf "$0" >/dev/null 2>&1 &', doomed], check=True)
 
 
 @contextlib.contextmanager
@@ -167,7 +174,7 @@ class LocalServer:
     def stop(self) -> None:
         """Ends our server, if there is one, and deletes its databases. The log stays."""
         self._recorded()[0].end()
-        shutil.rmtree(self.data, ignore_errors=True)
+        delete_in_background(self.data)
         self.record.unlink(missing_ok=True)
 
     @contextlib.contextmanager
