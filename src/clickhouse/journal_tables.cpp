@@ -97,9 +97,9 @@ void JournalTables::create() {
         name, kCommonColumns, columns, engine, key, kDurableSettings)});
     checkDefinitionIsStored(link_, {std::string(kOwnDatabase), std::string(name)});
   };
-  // Asking first spares the user a grant, if the database is there.
+  // Asking first spares the user a grant, if the database is there. So does leaving the engine to default.
   if (link_.query({"SELECT name FROM system.databases WHERE name = 'waybill'"}).empty())
-    link_.execute({"CREATE DATABASE IF NOT EXISTS waybill ENGINE = Atomic"});
+    link_.execute({"CREATE DATABASE IF NOT EXISTS waybill"});
   createTable("receipts", fmt::format("{}, INDEX by_run_id run_id TYPE bloom_filter", kReceiptColumns),
               "ReplacingMergeTree", "");
   createTable("intents", fmt::format("{}, {}", kReceiptColumns, kIntentColumns), "MergeTree", "");

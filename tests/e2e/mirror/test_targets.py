@@ -6,6 +6,8 @@ import pytest
 
 from tests.e2e.mirror.streams import LITTLE_MEMORY, LOG_COLUMNS, LOG_KEY
 from tests.e2e.support.address import Address
+from tests.e2e.support.clickhouse import ClickHouse
+from tests.e2e.support.private_clickhouse import PrivateClickHouse
 
 
 def test_a_mirror_is_a_table_to_copy_and_compare(stream, waybill, mariadb_target):
@@ -90,6 +92,19 @@ def test_the_documented_grants_suffice(stream, kind):
     stream.source.execute("INSERT INTO t SELECT seq, 1, REPEAT('x', 20000) FROM seq_6_to_505")
     stream.run(*LITTLE_MEMORY, url=url)
     assert stream.rows() == stream.source_rows()
+
+
+def test_the_documented_grants_suffice_to_create_the_journal(waybill, mariadb, tmp_path):
+    mariadb.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (7)")
+    server = PrivateClickHouse(tmp_path / "clickhouse")
+    try:
+        with ClickHouse(server.address).new_database() as target:
+            url = Address.parse(target.url_as("replicator")).with_database(target.schema).url
+            waybill.run("replicate", mariadb.url, "t", url)
+            assert target.rows("SELECT id FROM t") == [(7,)]
+            assert target.scalar("SELECT engine FROM system.databases WHERE name = 'waybill'") == "Atomic"
+    finally:
+        server.kill()
 
 
 def test_missing_grants_are_printed(stream):
